@@ -43,6 +43,8 @@ class Packing:
         """The number of scalars."""
         counts = np.diff(self._firsts)
         self._shifts = starts - starts[self._firsts[:-1]].repeat(counts)
+        self.spare = field.bits - 1 - int(self._shifts[-1] + lanes[-1])
+        """By how many bits the last lane could grow."""
         places = (np.arange(self.size) * 8 * field.width).repeat(counts) + self._shifts
         self._limbs = -(-int(lanes.max()) // 64)
         limb = np.arange(self._limbs)

@@ -3,29 +3,34 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypeAlias
 
 from sharing.shamir import Shamir, Share
-from zkp import SECP256K1, Element, Equation, Group, Opening, Pedersen, Vector
+from zkp import SECP256K1, Element, Equation, Group, Masks, Opening, Pedersen, Vector
 
 Commitments: TypeAlias = Sequence[Element]
-"""One element for each coefficient, lowest first, whatever the length of the secret."""
+"""For each coefficient, lowest first, one element for each block, whatever its length."""
 
 
 @dataclass(frozen=True)
 class Dealing:
-    """Public commitments, a private share for each holder, and the opening of `commitments[0]`."""
+    """Public commitments, a private share for each holder, and the openings of the secret's blocks.
+
+    Those are the first of the commitments.
+    """
 
     commitments: tuple[Element, ...]
     shares: tuple[Share, ...]
-    opening: Opening
+    openings: tuple[Opening, ...]
 
 
 class VerifiableSharing(ABC):
-    """The interface of `FeldmanSharing` and `PedersenSharing`, for secrets of `length` scalars."""
+    """The interface of `FeldmanSharing` and `PedersenSharing`, for secrets of `length` scalars.
 
-    blinded: int
-    """How many blinding values stand at the front of a share."""
+    A long secret can be committed in `blocks`, all under the same bases. That takes more
+    commitments, and a batch check then costs one block's length and not the whole secret's.
+    """
 
     def __init__(
         self,
@@ -33,43 +38,69 @@ class VerifiableSharing(ABC):
         holders: int | Sequence[int],
         length: int = 1,
         group: Group = SECP256K1,
+        blocks: int = 1,
     ) -> None:
+        if not 1 <= blocks <= max(1, length):
+            raise ValueError("there must be at least one block, and no more than there are values")
         self.shamir = Shamir(threshold, holders, group.field)
-        self.length, self.group, self._pedersen = length, group, Pedersen(group)
+        self.length, self.group, self.blocks = length, group, blocks
+        self._pedersen = Pedersen(group)
+        self._spans = list(pairwise(block * length // blocks for block in range(blocks + 1)))
+
+    @property
+    @abstractmethod
+    def blinded(self) -> int:
+        """How many blinding values stand at the front of a share."""
 
     @abstractmethod
-    def _opening(self, values: Vector) -> Opening:
-        """A share's or a coefficient's values, as the opening of a commitment."""
+    def openings(self, values: Vector) -> list[Opening]:
+        """A share's or a coefficient's values, as the opening of each block."""
 
-    def deal(self, secret: int | Iterable[int]) -> Dealing:
+    @abstractmethod
+    def _random_coefficient(self, masks: Masks) -> tuple[Sequence[Element], Vector]:
+        """Its commitments, and its values."""
+
+    def deal(self, secret: int | Iterable[int], masks: Masks | None = None) -> Dealing:
         """Share a scalar or a vector, and commit to the polynomial."""
-        field = self.group.field
+        field, masks = self.group.field, masks or Masks(self.group)
         values = field.vector(secret)
         if len(values) != self.length:
             raise ValueError(f"expected a secret of {self.length} values: set `length`")
-        coefficients = self.shamir.polynomial(field.random_vector(self.blinded).joined(values))
-        openings = [self._opening(coefficient) for coefficient in coefficients]
-        commitments = tuple(map(self._pedersen.commitment, openings))
-        return Dealing(commitments, tuple(self.shamir.evaluate(coefficients)), openings[0])
+        coefficients = [field.random_vector(self.blinded).joined(values)]
+        openings = self.openings(coefficients[0])
+        commitments = self._pedersen.commitments(openings)
+        for _ in range(self.shamir.threshold - 1):
+            elements, coefficient = self._random_coefficient(masks)
+            commitments += elements
+            coefficients.append(coefficient)
+        shares = self.shamir.evaluate(coefficients)
+        return Dealing(tuple(commitments), tuple(shares), tuple(openings))
 
-    def equation(self, commitments: Commitments, share: Share) -> Equation:
+    def equations(
+        self, commitments: Commitments, share: Share, check: str = "share"
+    ) -> list[Equation]:
         """What a good share satisfies, for a batch. A misshapen one gets a false equation."""
         if (
-            len(commitments) != self.shamir.threshold
+            len(commitments) != self.shamir.threshold * self.blocks
             or len(share.values) != self.blinded + self.length
             or share.point not in self.shamir.powers
         ):
-            return Equation("share", Opening(self.group.field.vector(1)), (), ())
+            return [Equation(check, Opening(self.group.field.vector(1)), (), ())]
         powers = self.shamir.powers[share.point]
-        return Equation("share", self._opening(share.values), powers, commitments)
+        return [
+            Equation(check, opening, powers, commitments[block :: self.blocks])
+            for block, opening in enumerate(self.openings(share.values))
+        ]
 
     def verify(self, commitments: Commitments, share: Share) -> bool:
         """Whether the share lies on the committed polynomial."""
-        return self._pedersen.holds(self.equation(commitments, share))
+        return self._pedersen.all_hold(self.equations(commitments, share))
 
     def bad_shares(self, claims: Iterable[tuple[Commitments, Share]]) -> list[int]:
         """Check shares, of any dealings, in one batch. Returns the positions of the bad ones."""
-        return self._pedersen.failures([self.equation(*claim) for claim in claims])
+        owned = [(n, e) for n, claim in enumerate(claims) for e in self.equations(*claim)]
+        failures = self._pedersen.failures([equation for _, equation in owned])
+        return sorted({owned[place][0] for place in failures})
 
     def add_commitments(self, dealt: Sequence[Commitments]) -> tuple[Element, ...]:
         """The commitments to the sum of several dealings."""
@@ -78,11 +109,14 @@ class VerifiableSharing(ABC):
     def add(self, dealings: Sequence[Dealing]) -> Dealing:
         """The dealing of the sum of the secrets."""
         by_holder = zip(*[dealing.shares for dealing in dealings], strict=True)
-        openings = [dealing.opening.scalars for dealing in dealings]
+        by_block = zip(
+            *[[o.scalars for o in dealing.openings] for dealing in dealings], strict=True
+        )
+        ones = [[1] * len(dealings)]
         return Dealing(
             self.add_commitments([dealing.commitments for dealing in dealings]),
             tuple(map(self.shamir.add, by_holder)),
-            Opening(self.group.field.combine([[1] * len(openings)], openings)[0]),
+            tuple(Opening(self.group.field.combine(ones, block)[0]) for block in by_block),
         )
 
     def reconstruct(self, commitments: Commitments, shares: Sequence[Share]) -> Vector:
@@ -95,14 +129,21 @@ class VerifiableSharing(ABC):
 class FeldmanSharing(VerifiableSharing):
     """Commitments with no blinding. Anyone can test a guess at the secret, so keep it to keys."""
 
-    blinded = 0
+    @property
+    def blinded(self) -> int:
+        return 0
 
-    def _opening(self, values: Vector) -> Opening:
-        return Opening(self.group.field.vector(0).joined(values))
+    def openings(self, values: Vector) -> list[Opening]:
+        zero = self.group.field.vector(0)
+        return [Opening(zero.joined(values[start:end])) for start, end in self._spans]
+
+    def _random_coefficient(self, masks: Masks) -> tuple[Sequence[Element], Vector]:
+        values = self.group.field.random_vector(self.length)
+        return self._pedersen.commitments(self.openings(values)), values
 
 
 class PedersenSharing(VerifiableSharing):
-    """Commitments that hide the secret perfectly. A share's first value is its blinding.
+    """Commitments that hide the secret perfectly. A share starts with a blinding for each block.
 
     >>> scheme = PedersenSharing(2, 3)
     >>> dealing = scheme.deal(42)
@@ -112,7 +153,18 @@ class PedersenSharing(VerifiableSharing):
     [42]
     """
 
-    blinded = 1
+    @property
+    def blinded(self) -> int:
+        return self.blocks
 
-    def _opening(self, values: Vector) -> Opening:
-        return Opening(values)
+    def openings(self, values: Vector) -> list[Opening]:
+        rest = values[self.blocks :]
+        spans = enumerate(self._spans)
+        return [Opening(values[b : b + 1].joined(rest[start:end])) for b, (start, end) in spans]
+
+    def _random_coefficient(self, masks: Masks) -> tuple[Sequence[Element], Vector]:
+        elements, blocks = zip(
+            *[masks.take(end - start) for start, end in self._spans], strict=True
+        )
+        parts = [block.scalars[:1] for block in blocks] + [block.values for block in blocks]
+        return elements, Vector.joined(*parts)

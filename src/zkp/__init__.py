@@ -11,7 +11,7 @@ from zkp.field import Field, Vector
 from zkp.groups import MODP3072, SECP256K1, Element, Group
 from zkp.identification import CayrelVeronElYousfi, CodeKey, Identification, Schnorr, SchnorrKey
 from zkp.opening import OpeningProof
-from zkp.pedersen import Equation, Opening, Pedersen
+from zkp.pedersen import Equation, Masks, Opening, Pedersen
 from zkp.signatures import SigningKey, is_public_key, verify_signature
 from zkp.transcript import Transcript, digest
 
@@ -32,6 +32,7 @@ __all__ = [
     "Identification",
     "Image",
     "Linear",
+    "Masks",
     "Opening",
     "OpeningProof",
     "Pedersen",

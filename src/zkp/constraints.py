@@ -38,6 +38,15 @@ class Linear:
     def __call__(self, vector: Sequence[int]) -> int:
         return sum(map(mul, self.weights, map(vector.__getitem__, self.entries)), self.constant)
 
+    def of(self, forms: Sequence["Linear"]) -> "Linear":
+        """This form of the values of those, as a form of their vector."""
+        terms = list(zip(self.weights, map(forms.__getitem__, self.entries), strict=True))
+        return Linear(
+            [entry for _, form in terms for entry in form.entries],
+            [outer * inner for outer, form in terms for inner in form.weights],
+            self.constant + sum(outer * form.constant for outer, form in terms),
+        )
+
     def as_lists(self) -> FormLists:
         """The constructor's arguments, as plain data for JSON."""
         return list(self.entries), list(self.weights), self.constant

@@ -16,6 +16,7 @@ from typing import Any, overload
 import gmpy2
 import numpy as np
 from gmpy2 import mpz
+from numpy.typing import NDArray
 
 from zkp.errors import Rejected
 
@@ -62,9 +63,13 @@ class Vector(Sequence[int]):
         """The scalars as `gmpy2.mpz`, which multiply faster than `int`."""
         return unpack(mpz.from_bytes(self.data, "little"), 8 * self.width, len(self))
 
-    def joined(self, other: "Vector") -> "Vector":
-        """This vector followed by the other."""
-        return Vector(self.data + other.data, self.width)
+    def array(self) -> NDArray[np.uint8]:
+        """The encoding, with a row for each scalar."""
+        return np.frombuffer(self.data, np.uint8).reshape(-1, self.width)
+
+    def joined(self, *others: "Vector") -> "Vector":
+        """This vector followed by the others."""
+        return Vector(b"".join([self.data, *[other.data for other in others]]), self.width)
 
 
 class Field:
@@ -98,14 +103,21 @@ class Field:
         """Reduce integers to a vector. One integer makes a vector of length 1."""
         if isinstance(values, Vector):
             return values
+        if isinstance(values, np.ndarray) and self._holds_words(values):
+            words = np.zeros((len(values), self.width // 8), "<u8")
+            words[:, 0] = values
+            return Vector(words.tobytes(), self.width)
         scalars = list(values) if isinstance(values, Iterable) else [values]
         if not set(map(type, scalars)) <= {int, mpz}:
             scalars = list(map(index, scalars))
         if scalars and (min(scalars) < 0 or max(scalars) >= self.order):
-            order = mpz(self.order)
-            scalars = [scalar % order for scalar in scalars]
-        packed = gmpy2.pack(scalars, 8 * self.width)
-        return Vector(packed.to_bytes(len(scalars) * self.width, "little"), self.width)
+            return self.reduce(scalars)
+        return self._encode(scalars)
+
+    def reduce(self, integers: Iterable[int]) -> Vector:
+        """`vector`, quicker for Python's or gmpy2's integers that are mostly out of range."""
+        order = mpz(self.order)
+        return self._encode([integer % order for integer in integers])
 
     def decode(self, data: bytes, length: int) -> Vector:
         """Read exactly `length` reduced scalars, or raise `Rejected`."""
@@ -149,6 +161,14 @@ class Field:
         terms = zip(before[:-1], after[-2::-1], scales, strict=True)
         return [int(left * right * scale % order) for left, right, scale in terms]
 
+    def _holds_words(self, values: NDArray[Any]) -> bool:
+        whole = values.ndim == 1 and values.dtype.kind in "iu"
+        return whole and self.bits > 64 and values.min(initial=0) >= 0
+
+    def _encode(self, scalars: list[int]) -> Vector:
+        packed = gmpy2.pack(scalars, 8 * self.width)
+        return Vector(packed.to_bytes(len(scalars) * self.width, "little"), self.width)
+
     def _unreduced(self, words: Any) -> list[int]:
         """The positions of the scalars that are not below the order."""
         suspects = (words[:, -1] >= self.order >> (8 * self.width - 64)).nonzero()[0].tolist()
@@ -173,7 +193,7 @@ class _Slots:
 
     def spread(self, vector: Vector) -> Any:
         wide = np.zeros((len(vector), self.size), np.uint8)
-        wide[:, : vector.width] = np.frombuffer(vector.data, np.uint8).reshape(-1, vector.width)
+        wide[:, : vector.width] = vector.array()
         return mpz.from_bytes(wide.tobytes(), "little")
 
     def gather(self, total: Any) -> Vector:

@@ -1,6 +1,7 @@
 """Pedersen commitments to scalars and vectors, and batch checks of equations among them."""
 
-import secrets
+import os
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -58,7 +59,11 @@ class Pedersen:
 
     def commitment(self, opening: Opening) -> Element:
         """The commitment that this opens."""
-        return self.group.combine_bases(opening.scalars)
+        return self.commitments([opening])[0]
+
+    def commitments(self, openings: Sequence[Opening]) -> list[Element]:
+        """The commitment that each opens."""
+        return self.group.combine_bases([opening.scalars for opening in openings])
 
     def verify(self, commitment: Element, opening: Opening) -> bool:
         """Whether this opens the commitment."""
@@ -73,7 +78,8 @@ class Pedersen:
         """Check many equations as one, under fresh private weights. It errs with chance 2^-128."""
         if not equations:
             return True
-        factors = [secrets.randbits(128) for _ in equations]
+        drawn = Vector(os.urandom(16 * (len(equations) - 1)), 16)
+        factors = [1, *drawn.numbers()]
         terms: dict[Element, int] = {}
         for factor, equation in zip(factors, equations, strict=True):
             for weight, element in zip(equation.weights, equation.elements, strict=True):
@@ -87,3 +93,38 @@ class Pedersen:
         if self.all_hold(equations):
             return []
         return [index for index, equation in enumerate(equations) if not self.holds(equation)]
+
+
+class Masks:
+    """Commitments to uniform vectors. They need no data, so they can be made while waiting.
+
+    Each is given out once. `prepare` makes new ones like those given out since the last `renew`.
+    """
+
+    def __init__(self, group: Group = SECP256K1) -> None:
+        self._scheme = Pedersen(group)
+        self._ready: defaultdict[int, list[tuple[Element, Opening]]] = defaultdict(list)
+        self._taken: list[int] = []
+        self._wanted: list[int] = []
+
+    def take(self, length: int) -> tuple[Element, Opening]:
+        """A fresh commitment to `length` uniform values."""
+        self._taken.append(length)
+        return self._ready[length].pop() if self._ready[length] else self._make(length)
+
+    def renew(self) -> None:
+        """Expect the same demand again, and drop what was not taken."""
+        self._wanted, self._taken = self._taken, []
+        self._ready.clear()
+
+    def prepare(self) -> bool:
+        """Make one that is expected. Returns whether there was one to make."""
+        if not self._wanted:
+            return False
+        length = self._wanted.pop()
+        self._ready[length].append(self._make(length))
+        return True
+
+    def _make(self, length: int) -> tuple[Element, Opening]:
+        opening = Opening(self._scheme.group.field.random_vector(1 + length))
+        return self._scheme.commitment(opening), opening

@@ -47,4 +47,8 @@ class Transcript:
 
     def weights(self, label: str, count: int) -> list[int]:
         """Draw `count` integers of 128 bits."""
-        return Vector(self.challenge(label, count * CHALLENGE_BYTES), CHALLENGE_BYTES).numbers()
+        return self.short_vector(label, count).numbers()
+
+    def short_vector(self, label: str, count: int) -> Vector:
+        """The same as `weights`, left encoded."""
+        return Vector(self.challenge(label, count * CHALLENGE_BYTES), CHALLENGE_BYTES)

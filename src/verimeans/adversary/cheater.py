@@ -124,7 +124,8 @@ class Cheater(Party):
     def shifted(self, body: bytes, errors: Sequence[int], blinding: int = 0) -> bytes:
         """The body of a share or a partial sum, with `errors` added to its leading scalars."""
         cut = HASH_BYTES * self.terms.signed
-        added = FIELD.vector([blinding] * self.terms.signed + list(errors))
+        blindings = [blinding] * self.view.plan.sharing.blinded * self.terms.signed
+        added = FIELD.vector([*blindings, *errors])
         (values,) = FIELD.combine([[1, 1]], [Vector(body[cut:], FIELD.width), added])
         return body[:cut] + values.data
 
@@ -132,9 +133,9 @@ class Cheater(Party):
         """The vector in this round's lanes, whether it fits them or not."""
         return [form(vector) for form in self.view.plan.packing.forms()]
 
-    def roots(self, number: int) -> tuple[int, int, int]:
-        """The roots that proofs claim for an inequality: see `forgery.Roots`."""
-        return small_roots(number)
+    def roots(self, products: list[int], largest: int) -> list[Any]:
+        """The roots that proofs claim, given each `x(u - x)`: negative if x is out of bounds."""
+        return small_roots(products, largest)
 
     def prove(self, dealing: Dealing, statement: Statement | None = None, **header: Any) -> bytes:
         """The best proof for `self.vector`, bound to the deal's header with these overrides."""
@@ -156,7 +157,7 @@ class Cheater(Party):
         correct = self.another_dealing()
         self.dealing = dealing = self._hook(correct, lambda: self.commit(correct))
         if self.view.round == 0:
-            self.anchor = dealing.opening
+            self.anchor = dealing.openings[0]
         proof = self.prove(dealing)
         forged = self._hook(proof, lambda: self.forge(proof))
         return Dealt(GROUP.encode_many(dealing.commitments) + forged, dealing.shares)

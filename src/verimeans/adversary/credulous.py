@@ -27,7 +27,7 @@ class CredulousView(View):
 
     def read_plain(self, message: Message, point: int) -> Share:
         signed = self.terms.signed
-        size = self.plan.packing.size + signed
+        size = self.plan.packing.size + self.plan.sharing.blinded * signed
         try:
             return Share(point, GROUP.field.decode(message.body[HASH_BYTES * signed :], size))
         except Rejected:

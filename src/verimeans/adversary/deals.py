@@ -9,16 +9,16 @@ from verimeans.adversary.case import Case
 from verimeans.adversary.cheater import Cheater, variant
 from verimeans.adversary.forgery import FIELD, PROOF_CHECKS
 from verimeans.protocol import Step
-from verimeans.protocol.messages import HASH_BYTES, Message, hash_body
+from verimeans.protocol.messages import Message, hash_body
 from verimeans.protocol.statement import GROUP, deals_digest
-from zkp import Element, Opening, Pedersen, Vector
+from zkp import Element, Pedersen, Vector
 
 
 def dealing_of(sharing: PedersenSharing, coefficients: Sequence[Vector]) -> Dealing:
-    """The dealing of a chosen polynomial. Each coefficient is a blinding, then the values."""
-    commitments = tuple(Pedersen().commitment(Opening(c)) for c in coefficients)
+    """The dealing of a chosen polynomial. Each coefficient is the blindings, then the values."""
+    openings = [opening for c in coefficients for opening in sharing.openings(c)]
     shares = tuple(sharing.shamir.evaluate(coefficients))
-    return Dealing(commitments, shares, Opening(coefficients[0]))
+    return Dealing(tuple(Pedersen().commitments(openings)), shares, (*openings[: sharing.blocks],))
 
 
 class NoCommitments(Cheater):
@@ -32,9 +32,9 @@ class OtherDegree(Cheater):
     extra = 1
 
     def commit(self, dealing: Dealing) -> Dealing:
-        parties = len(dealing.shares)
-        sharing = PedersenSharing(parties + self.extra, parties + 1, len(dealing.opening.values))
-        other = sharing.deal(dealing.opening.values)
+        parties, due = len(dealing.shares), self.view.plan.sharing
+        sharing = PedersenSharing(parties + self.extra, parties + 1, due.length, blocks=due.blocks)
+        other = sharing.deal(self.packed(self.vector))
         return replace(other, shares=other.shares[:parties])
 
 
@@ -48,11 +48,13 @@ class _Rogue(Cheater):
     rushing = True
 
     def moved_to(self, first: Element) -> tuple[Element, ...]:
-        own = self.dealing.commitments
+        own, blocks = list(self.dealing.commitments), self.view.plan.sharing.blocks
         gap = GROUP.combine([1, -1], [first, own[0]])
         roots = [number for number in self.terms.numbers if number != self.number]
         polynomial = reduce(_with_root, roots, [1])
-        return tuple(GROUP.combine([1, w], [c, gap]) for c, w in zip(own, polynomial, strict=True))
+        moves = zip(own[::blocks], polynomial, strict=True)
+        own[::blocks] = [GROUP.combine([1, weight], [element, gap]) for element, weight in moves]
+        return tuple(own)
 
     def honest_deals(self) -> list[tuple[Element, bytes]]:
         """Each honest party's first commitment, and its proof."""
@@ -100,9 +102,9 @@ class TwoFaced(Cheater):
         hashes = [deal.seal.body_hash for deal in self.view.deals]
         hashes[self.number - 1] = self.second_hash
         new, old = (dealing.shares[self.number - 1] for dealing in (self.second, self.dealing))
-        (gap,) = FIELD.combine([[1, -1]], [new.values, old.values])
-        values = self.shifted(partial.body, gap[1:], gap[0])[HASH_BYTES:]
-        return self.seal(Step.PARTIAL, deals_digest(hashes) + values)
+        _, sent = self.statement.read_values(partial.body, self.number)
+        (values,) = FIELD.combine([[1, 1, -1]], [sent.values, new.values, old.values])
+        return self.seal(Step.PARTIAL, deals_digest(hashes) + values.data)
 
 
 class Equivocation(TwoFaced):
@@ -131,9 +133,10 @@ class ConstantPolynomial(Cheater):
     """No randomness: every commitment but the first is the identity. It harms only itself."""
 
     def commit(self, dealing: Dealing) -> Dealing:
-        first = FIELD.vector([0, *dealing.opening.values])
-        zeros = [FIELD.vector([0] * len(first))] * (len(dealing.commitments) - 1)
-        return dealing_of(self.view.plan.sharing, [first, *zeros])
+        sharing = self.view.plan.sharing
+        first = FIELD.vector([0] * sharing.blinded + self.packed(self.vector))
+        zeros = [FIELD.vector([0] * len(first))] * (len(dealing.shares) - 1)
+        return dealing_of(sharing, [first, *zeros])
 
 
 MISSHAPEN = ("length", "element-encoding")

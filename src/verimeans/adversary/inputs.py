@@ -4,6 +4,8 @@ Where a round is linked to round 0, a poisoner takes what it adds out of its oth
 it breaks only the limit that it is named after.
 """
 
+from typing import Any
+
 from verimeans.adversary.case import Case
 from verimeans.adversary.cheater import Cheater, variant
 from verimeans.adversary.forgery import FIELD, HALF, modular_roots
@@ -83,8 +85,8 @@ class NearOrder(Cheater):
         layout = Layout.of(self)
         return layout.assign(vector, {layout.or_any(layout.sums)[-1]: self.value})
 
-    def roots(self, number: int) -> tuple[int, int, int]:
-        return modular_roots(number)
+    def roots(self, products: list[int], largest: int) -> list[Any]:
+        return modular_roots(products, largest)
 
 
 class Fraction(NearOrder):

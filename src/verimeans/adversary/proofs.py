@@ -5,26 +5,23 @@ from dataclasses import replace
 
 from verimeans.adversary.case import Case
 from verimeans.adversary.cheater import Cheater, variant
-from verimeans.adversary.forgery import FIELD, PROOF_CHECKS, proof_layout
+from verimeans.adversary.forgery import FIELD, PROOF_CHECKS
 from verimeans.adversary.inputs import Fraction, PoisonedInput, SwitchedData
 from verimeans.contracts import Bounds, Entries
 from verimeans.protocol.statement import GROUP
 from zkp import BoundsProof, Pedersen, Vector
 from zkp.wire import split
 
-_POINTS = ("rows", "mask-row", "cross-terms", "masks")
-_SINGLE = ("mask-row", "cross-terms")
+_POINTS = ("rows", "masks")
 SECTIONS = (
-    "rows",
+    *_POINTS,
     "projections",
-    "mask-row",
-    "cross-terms",
-    "folded-row",
-    "masks",
-    "masked-relations",
+    "masked-total",
     "response-0",
     "response-1",
-    "response-2",
+    "row-sums",
+    "cross-terms",
+    "folded-row",
 )
 
 
@@ -35,7 +32,7 @@ class Damaged(Cheater):
     damage = "changed"
 
     def forge(self, proof: bytes) -> bytes:
-        sections = split(proof, proof_layout(self.statement))
+        sections = split(proof, self.statement.proof.layout)
         self.require(sections.get(self.section), f"the proof has no {self.section} section")
         data, points = sections[self.section], self.section in _POINTS
         size = GROUP.element_size if points else FIELD.width
@@ -97,9 +94,9 @@ class OtherAnchor(SwitchedData):
     """Switched data, with a valid proof of its link to a round-0 commitment made just now."""
 
     def forge(self, proof: bytes) -> bytes:
-        if not (self.statement.anchor and self.anchor):
+        if not (self.statement.system and self.statement.anchor and self.anchor):
             return proof
-        linked = [form(self.vector) for form in self.shape.link]
+        linked = [form(self.vector) for form in self.statement.system.statement.images[1].forms]
         anchor, self.anchor = Pedersen().commit([*linked, *self.anchor.values[len(linked) :]])
         return self.prove(self.dealing, replace(self.statement, anchor=GROUP.encode(anchor)))
 
@@ -121,7 +118,7 @@ CASES = [
     *(
         _damaged(section, damage)
         for section in SECTIONS
-        for damage in (["changed"] if section in _SINGLE else ["short", "long", "empty", "changed"])
+        for damage in ("short", "long", "empty", "changed")
     ),
     Case(
         "few-projections",

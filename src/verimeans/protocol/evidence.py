@@ -152,7 +152,7 @@ def _honest_showing(terms: Terms, partial_sum: Message, showing: Message) -> lis
 
 def _good_share(statement: Statement, deal: Message, share: Message) -> list[Equation]:
     commitments, _ = statement.commitments(deal.body)
-    return [statement.sharing.equation(commitments, statement.read_share(share, deal.seal))]
+    return statement.sharing.equations(commitments, statement.read_share(share, deal.seal))
 
 
 def _named_deals(
@@ -170,4 +170,4 @@ def _good_partial(
     _, share = statement.read_values(partial_sum.body, partial_sum.seal.sender)
     if not dealt:
         return []
-    return [statement.partial_equation(statement.sharing.add_commitments(dealt), share)]
+    return statement.partial_equations(statement.sharing.add_commitments(dealt), share)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Generator, Sequence
-from operator import index
 from typing import NamedTuple, TypeAlias
 
 from sharing import Dealing, Share
@@ -25,7 +24,7 @@ from verimeans.protocol.messages import (
 from verimeans.protocol.statement import GROUP, proof_context
 from verimeans.protocol.terms import CODE_BASED, Terms
 from verimeans.protocol.view import Checkpoint, Messages, Misconduct, View, charging
-from zkp import Opening, OpeningProof, Rejected, SigningKey
+from zkp import Masks, Opening, OpeningProof, Rejected, SigningKey
 from zkp.identification import CodeKey
 
 Waiting: TypeAlias = Generator[None, None, None]
@@ -73,6 +72,7 @@ class Party:
         self._code_key, self._past = code_key if required else None, past
         self._events: list[Event] = []
         self._expired = False
+        self._masks = Masks()
         self._script = self._run()
 
     @property
@@ -102,19 +102,24 @@ class Party:
         self._expired = True
         return self._proceed(lambda: None)
 
+    def prepare(self) -> bool:
+        """Use a moment of waiting on the next deal. Returns False if there was nothing to do."""
+        return not self.done and self._masks.prepare()
+
     def deal(self, query: Query) -> Dealt:
         """Share this party's answer to a query, and prove what the level asks."""
         plan = self.view.plan
         vector = self.contribution(query)
-        if not query.shape.limits[self.number - 1].holds(vector):
+        packed = plan.pack(self.number, vector)
+        if packed is None:
             raise InputError(f"the input of {self.terms.describe(self.number)} breaks its limits")
-        packed = plan.packing.pack(vector)
         if not self.terms.signed:
             return Dealt(b"", plan.sharing.shamir.split(packed))
-        dealing = plan.sharing.deal(packed)
+        dealing = plan.sharing.deal(packed, self._masks)
         if self.view.round == 0:
-            self.anchor = dealing.opening
-        proof = self._prove(list(map(index, vector)), dealing)
+            self.anchor = dealing.openings[0]
+        proof = self._prove(vector, dealing)
+        self._masks.renew()
         return Dealt(GROUP.encode_many(dealing.commitments) + proof, dealing.shares)
 
     def send(self, step: Step, body: bytes, recipient: int = EVERYONE) -> Message:
@@ -125,14 +130,14 @@ class Party:
         self.inbox.put(message)
         return message
 
-    def _prove(self, vector: list[int], dealing: Dealing) -> bytes:
+    def _prove(self, vector: Sequence[int], dealing: Dealing) -> bytes:
         statement = self.view.statements[self.number]
         context = proof_context(self.view.header(Step.DEAL, self.number))
-        first, opening = dealing.commitments[0], dealing.opening
-        if statement.system is None:
-            return OpeningProof(statement.sharing.length).prove(first, opening, context)
-        openings = [opening, self.anchor] if statement.anchor and self.anchor else [opening]
-        return statement.system.prove(vector, [first, *statement.anchors], openings, context)
+        subjects, openings = statement.subjects(dealing.commitments), list(dealing.openings)
+        if isinstance(statement.proof, OpeningProof):
+            return statement.proof.prove(subjects, openings, context, self._masks)
+        openings += [self.anchor] if statement.anchor and self.anchor else []
+        return statement.proof.prove(vector, subjects, openings, context, self._masks)
 
     def _proceed(self, action: Callable[[], None]) -> list[Event]:
         if self.done:

@@ -1,23 +1,28 @@
 """What follows from a query's shape: the lanes, the proofs, and which totals are possible."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from operator import add, le
 
-from sharing import LaneOverflow, Packing, PedersenSharing
+from sharing import LaneOverflow, Packing
 from verimeans.contracts import ImpossibleTotal, Shape
 from verimeans.errors import InputError
-from verimeans.protocol.statement import GROUP
+from verimeans.protocol.statement import GROUP, sharing_for
 from verimeans.protocol.terms import Terms
-from zkp import Bounds, BoundsProof, Image, Vector
+from zkp import Bounds, BoundsProof, Image, Linear, Vector
 
-_WHOLE_SCALAR = (1 << GROUP.field.bits - 1) - 1
+_LANE_BITS = GROUP.field.bits - 1
+_LINK_MARGIN = 32
+"""An anchored entry's lane is wider by so many bits, so that a link cannot hide a carry."""
 
 
 class Plan:
-    """A shape, worked out. `first` is the plan of round 0, unless this is it."""
+    """A shape, worked out. `first` is the plan of round 0, and `anchored` starts with its total."""
 
-    def __init__(self, terms: Terms, shape: Shape, first: "Plan | None") -> None:
+    def __init__(
+        self, terms: Terms, shape: Shape, first: "Plan | None" = None, anchored: Sequence[int] = ()
+    ) -> None:
         parties = len(terms.signers)
         copies = Counter(map(id, shape.limits))
         distinct = {id(bounds): bounds for bounds in shape.limits}
@@ -26,21 +31,31 @@ class Plan:
         raised = [(copies[i], b.lowest) for i, b in distinct.items() if any(b.lowest)]
         self._lowest = _weighted_sum(raised) if raised else []
         self._highest = _weighted_sum([(copies[i], b.highest) for i, b in distinct.items()])
-        if max(self._highest) > _WHOLE_SCALAR:
+        if max(self._highest) >> _LANE_BITS:
             raise InputError("the bounds are too large: a total could wrap around. Narrow them")
-        # An anchored entry has a scalar to itself, so that a link cannot hide a carry.
-        alone = shape.anchored if terms.level == "malicious" and first is None else 0
-        self.packing = Packing.for_totals([_WHOLE_SCALAR] * alone + self._highest[alone:])
-        self.sharing = PedersenSharing(parties, parties, self.packing.size)
+        self._linked = [
+            total - parties * form.constant
+            for form, total in zip(shape.link, anchored, strict=False)
+        ]
+        self.packing = Packing.for_totals(self._largest_totals())
         self.systems: list[BoundsProof | None] = [None] * parties
         if terms.level == "malicious":
+            if first is None and shape.anchored:
+                self.packing = _with_margins(self.packing, shape.anchored)
             images = [Image(self.packing.forms())]
             if first and shape.link:
-                images.append(Image(shape.link, first.packing.size - len(shape.link)))
+                images.append(first._link_image(shape.link, distinct.values()))
             systems = {i: _system(terms, bounds, images) for i, bounds in distinct.items()}
             self.systems = [systems[id(bounds)] for bounds in shape.limits]
+        self.sharing = sharing_for(terms, self.packing.size)
 
-    def read_total(self, packed: Vector, first_total: Sequence[int]) -> list[int]:
+    def pack(self, party: int, vector: Sequence[int]) -> Vector | None:
+        """A party's vector in its lanes, or None if it breaks its limits."""
+        with suppress(LaneOverflow):
+            return self.packing.pack(vector) if self.shape.limits[party - 1].holds(vector) else None
+        return None
+
+    def read_total(self, packed: Vector) -> list[int]:
         """Unpack a total, or raise `ImpossibleTotal`."""
         try:
             total = self.packing.unpack(packed)
@@ -48,11 +63,37 @@ class Plan:
             raise ImpossibleTotal("it overflows its lanes") from None
         if not (all(map(le, self._lowest, total)) and all(map(le, total, self._highest))):
             raise ImpossibleTotal("an entry is outside the agreed limits")
-        others = len(self.shape.limits) - 1
-        for form, anchored in zip(self.shape.link, first_total, strict=False):
-            if form(total) + others * form.constant != anchored:
+        for form, linked in zip(self.shape.link, self._linked, strict=True):
+            if form(total) - form.constant != linked:
                 raise ImpossibleTotal("it does not add up to the totals of round 0")
         return total
+
+    def _largest_totals(self) -> list[int]:
+        """No entry is negative, so none can be more than a sum that it adds to."""
+        largest = list(self._highest)
+        for form, linked in zip(self.shape.link, self._linked, strict=True):
+            if min(form.weights, default=0) > 0:
+                for entry, weight in zip(form.entries, form.weights, strict=True):
+                    largest[entry] = min(largest[entry], max(0, linked) // weight)
+        return largest
+
+    def _link_image(self, link: Sequence[Linear], limits: Iterable[Bounds]) -> Image:
+        """This round's commitment, as an image of a later vector that has these limits."""
+        for bounds in limits:
+            for form, top, width in zip(link, self._highest, self.packing.widths, strict=False):
+                least, most = bounds.interval(form)
+                if max(most, top - least) >> int(width):
+                    raise InputError("a link could be far larger than the entry that it is tied to")
+        forms = [form.of(link) for form in self.packing.forms() if form.entries[0] < len(link)]
+        return Image(forms, self.packing.size - len(forms))
+
+
+def _with_margins(packing: Packing, anchored: int) -> Packing:
+    """Wider lanes for the anchored entries, of which the last fills its scalar."""
+    widths = packing.widths.copy()
+    widths[:anchored] = (widths[:anchored] + _LINK_MARGIN).clip(max=_LANE_BITS)
+    widths[anchored - 1] += Packing(widths[:anchored]).spare
+    return Packing(widths)
 
 
 def _weighted_sum(terms: list[tuple[int, list[int]]]) -> list[int]:
@@ -72,8 +113,6 @@ def _check_shape(terms: Terms, shape: Shape, distinct: list[Bounds], first: Plan
     for bounds in distinct:
         if bounds.length != shape.length or min(bounds.lowest) < 0:
             raise InputError("a query's limits must have one length and allow no negative entry")
-        if any(max(map(abs, bounds.interval(form))) > _WHOLE_SCALAR // 2 for form in shape.link):
-            raise InputError("the bounds are too large: a link could wrap around. Narrow them")
 
 
 def _system(terms: Terms, bounds: Bounds, images: list[Image]) -> BoundsProof:

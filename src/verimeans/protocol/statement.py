@@ -7,6 +7,7 @@ returns equations that its caller may batch.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import isqrt
 from typing import NamedTuple
 
 import msgspec
@@ -28,6 +29,7 @@ from zkp import (
 from zkp.constraints import ConstraintLists, FormLists
 
 GROUP = SECP256K1
+_MOST_BLOCKS = 8
 _TEXT = msgspec.json.Decoder(tuple[list[ConstraintLists], list[tuple[list[FormLists], int]]])
 
 
@@ -42,6 +44,13 @@ class Quoted(msgspec.Struct, frozen=True, array_like=True, forbid_unknown_fields
 class Deal(NamedTuple):
     commitments: Commitments
     equations: list[Equation]
+
+
+def sharing_for(terms: Terms, size: int) -> PedersenSharing:
+    """How `size` scalars are shared. Each block costs n^2 points, and shortens every check."""
+    parties = len(terms.signers)
+    blocks = isqrt(size // (3 * parties**2)) if terms.level == "verified" else 1
+    return PedersenSharing(parties, parties, size, blocks=min(max(1, blocks), _MOST_BLOCKS))
 
 
 @dataclass(frozen=True)
@@ -60,8 +69,7 @@ class Statement:
         """Rebuild a statement from hostile bytes, or raise `Rejected`."""
         if quoted.size > terms.max_length:
             raise Rejected("statement")
-        parties = len(terms.signers)
-        sharing = PedersenSharing(parties, parties, quoted.size)
+        sharing = sharing_for(terms, quoted.size)
         if terms.level != "malicious":
             return cls(sharing)
         if len(quoted.text) > terms.max_statement:
@@ -87,26 +95,33 @@ class Statement:
         bounds = self.system.statement.digest if self.system else b""
         return digest("verimeans/statement", size, self.anchor, bounds)
 
-    @property
+    @cached_property
     def anchors(self) -> Commitments:
         return [GROUP.decode(self.anchor)] if self.anchor else []
 
+    @cached_property
+    def proof(self) -> BoundsProof | OpeningProof:
+        """The kind of proof that a deal carries."""
+        return self.system or OpeningProof(-(-self.sharing.length // self.sharing.blocks))
+
+    def subjects(self, commitments: Commitments) -> Commitments:
+        """What the proof of a deal with these commitments is about."""
+        return [*commitments[: self.sharing.blocks], *self.anchors]
+
     def commitments(self, body: bytes) -> tuple[Commitments, bytes]:
         """Split a deal's body into its commitments and its proof."""
-        count = self.sharing.shamir.threshold
+        count = self.sharing.shamir.threshold * self.sharing.blocks
         cut = count * GROUP.element_size
         return GROUP.decode_many(body[:cut], count), body[cut:]
 
     def read_deal(self, deal: Message) -> Deal:
         commitments, proof = self.commitments(deal.body)
-        context, first = proof_context(deal.seal), commitments[0]
-        if self.system:
-            return Deal(commitments, self.system.equations([first, *self.anchors], proof, context))
-        return Deal(commitments, OpeningProof(self.sharing.length).equations(first, proof, context))
+        subjects, context = self.subjects(commitments), proof_context(deal.seal)
+        return Deal(commitments, self.proof.equations(subjects, proof, context))
 
     def read_values(self, body: bytes, point: int) -> tuple[bytes, Share]:
         """Split a share or a partial sum into the hash at its front and its values."""
-        values = GROUP.field.decode(body[HASH_BYTES:], 1 + self.sharing.length)
+        values = GROUP.field.decode(body[HASH_BYTES:], self.sharing.blinded + self.sharing.length)
         return body[:HASH_BYTES], Share(point, values)
 
     def read_share(self, share: Message, deal: Seal) -> Share:
@@ -115,9 +130,8 @@ class Statement:
             raise Rejected("share-of-another-deal")
         return values
 
-    def partial_equation(self, summed: Commitments, partial: Share) -> Equation:
-        equation = self.sharing.equation(summed, partial)
-        return Equation("partial-sum", equation.opening, equation.weights, equation.elements)
+    def partial_equations(self, summed: Commitments, partial: Share) -> list[Equation]:
+        return self.sharing.equations(summed, partial, "partial-sum")
 
 
 def proof_context(seal: Seal) -> bytes:

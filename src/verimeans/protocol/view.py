@@ -50,7 +50,7 @@ class View:
         self.terms, self.schedule = terms, schedule
         self.run, self.history, self.held, self.round = b"", terms.session_id, 0, 0
         self._first_query, self._first_total = first, list[int]()
-        self._first_plan = self.plan = Plan(terms, first.shape, None)
+        self._first_plan = self.plan = Plan(terms, first.shape)
         self._anchors: list[bytes] = []
         self.statements: dict[int, Statement] = {}
         self._enter(first)
@@ -110,8 +110,8 @@ class View:
                 complaint = Complaint(Charge.SHARE, (deal, shares[sender]), statement.quote(), ())
                 with charging(complaint):
                     checked.append(statement.read_share(shares[sender], deal.seal))
-                equation = statement.sharing.equation(self._commitments[sender], checked[-1])
-                claims.append((equation, complaint))
+                equations = statement.sharing.equations(self._commitments[sender], checked[-1])
+                claims += [(equation, complaint) for equation in equations]
         _require(claims)
         self.deals = [deals[sender] for sender in sorted(deals)]
         self.digest = deals_digest([deal.seal.body_hash for deal in self.deals])
@@ -132,7 +132,7 @@ class View:
                 checked.append(share)
                 if sender != own:
                     complaint = Complaint(Charge.PARTIAL, (partial,), statement.quote(), bodies)
-                    claims.append((statement.partial_equation(summed, share), complaint))
+                    claims += [(e, complaint) for e in statement.partial_equations(summed, share)]
         _require(claims)
         return checked
 
@@ -146,10 +146,11 @@ class View:
 
     def advance(self, partials: Sequence[Share]) -> Checkpoint | None:
         """Interpolate n checked partial sums and move on. A repeated round 0 gives None."""
-        packed = self.plan.sharing.shamir.reconstruct(partials)[int(self.terms.signed) :]
+        sharing = self.plan.sharing
+        packed = sharing.shamir.reconstruct(partials)[sharing.blinded * self.terms.signed :]
         checkpoint = None
         try:
-            total = self.plan.read_total(packed, self._first_total)
+            total = self.plan.read_total(packed)
             if self.round == self.held:
                 parts = self.history, self.run, self.digest, packed.data
                 checkpoint = Checkpoint(total, digest("verimeans/history", *parts))
@@ -195,16 +196,19 @@ class View:
         self._commitments: dict[int, Commitments] = {}
         if query is None:
             return
-        if query.shape is not self.plan.shape:
-            first = self._first_plan
-            self.plan = Plan(self.terms, query.shape, first) if self.round else first
-        plan = self.plan
-        self.statements = {
-            n: Statement(
-                plan.sharing, system, self._anchors[n - 1] if system and plan.shape.link else b""
+        plan = self._first_plan
+        if self.round:
+            same = query.shape is self.plan.shape and not query.shape.anchored
+            plan = self.plan if same else Plan(self.terms, query.shape, plan, self._first_total)
+        if plan is not self.plan or not self.statements:
+            linked = plan.shape.link and self.terms.level == "malicious"
+            self.plan, self.statements = (
+                plan,
+                {
+                    n: Statement(plan.sharing, system, self._anchors[n - 1] if linked else b"")
+                    for n, system in enumerate(plan.systems, 1)
+                },
             )
-            for n, system in enumerate(plan.systems, 1)
-        }
 
     def _disagreement(self, sender: int, what: str, check: str) -> Disagreement:
         return Disagreement(f"{self.terms.describe(sender)} {what}", check, self.round, sender)

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from operator import index
 from typing import NamedTuple
 
-from zkp.bounds.prover import find_witness, prove_witness
-from zkp.bounds.statement import Image, Statement
+from zkp.bounds.limbs import inner_products, to_limbs
+from zkp.bounds.prover import build_witness, prove_witness
+from zkp.bounds.statement import CROSS_MASK, FRONT, SUM_MASK, Image, Statement
 from zkp.constraints import Bounds
 from zkp.errors import Rejected
 from zkp.groups import SECP256K1, Element, Group
-from zkp.opening import read_openings
-from zkp.pedersen import Equation, Opening, Pedersen
+from zkp.opening import response_equation
+from zkp.pedersen import Equation, Masks, Opening, Pedersen
 from zkp.wire import Reader
 
 
@@ -48,16 +49,18 @@ class BoundsProof:
         commitments: Sequence[Element],
         openings: Sequence[Opening],
         context: bytes,
+        masks: Masks | None = None,
     ) -> bytes:
         """The proof, valid under this `context` alone. Raises `ValueError` on a false claim."""
         statement, vector = self.statement, list(map(index, vector))
-        witness = find_witness(statement, vector)
+        witness = build_witness(statement, vector)
         for image, opening in zip(statement.images, openings, strict=True):
             values = opening.values
             expected = statement.group.field.vector([form(vector) for form in image.forms])
             if len(values) != image.length or values[: len(expected)] != expected:
                 raise ValueError("an opening is not the stated image of the vector")
-        return prove_witness(statement, witness, commitments, openings, context)
+        masks = masks or Masks(statement.group)
+        return prove_witness(statement, witness, commitments, openings, context, masks)
 
     def equations(
         self, commitments: Sequence[Element], proof: bytes, context: bytes
@@ -66,22 +69,37 @@ class BoundsProof:
         statement, field = self.statement, self.statement.group.field
         transcript = statement.transcript(commitments, context)
         source = Reader(statement.group, transcript, proof, self.layout)
-        rows = source.elements("rows")
+        rows, masks = source.elements("rows"), source.elements("masks")
         matrix = statement.draw_matrix(transcript)
         projections = source.scalars("projections")
         if max(projections.numbers()) >> statement.ceiling_bits:
             raise Rejected("projection-range")
         folding = statement.draw_folding(transcript, matrix, projections)
+        (masked_total,) = source.scalars("masked-total")
+        (challenge,) = transcript.weights("opening", 1)
+        responses = [source.scalars(f"response-{h}") for h in range(len(masks))]
+        sums = source.scalars("row-sums").numbers()
+        total = sum(sums) - statement.on_images(folding, responses)
+        if (total - masked_total - challenge * folding.total) % field.order:
+            raise Rejected("linear-total")
+
         gammas = transcript.weights("square-weights", statement.span)
-        rows = source.elements("mask-row") + rows
-        cross = source.elements("cross-terms")
+        at_zero, *slopes = source.scalars("cross-terms").numbers()
         point = transcript.scalar("point", field)
         folded = source.scalars("folded-row")
-        values = statement.evaluate(folding, gammas, point, folded)
-        relations = statement.relations(folding, point, *values)
+        weights = field.lagrange(range(len(rows)), point)
+        near = zip(weights, [at_zero, *sums], slopes, strict=True)
+        claimed = sum([w * w * (s + (point - i) * t) for i, (w, s, t) in enumerate(near)])
+        by_row = inner_products(folding.rows, to_limbs(folded[FRONT:].array()[None]))
+        found = statement.squares(gammas, folded) + challenge * field.dot(weights[1:], by_row)
+        if (found + folded[SUM_MASK] + weights[0] * folded[CROSS_MASK] - claimed) % field.order:
+            raise Rejected("squares")
         return [
-            Equation("folded-row", Opening(folded), field.lagrange(range(len(rows)), point), rows),
-            *read_openings(source, [*cross, *commitments], relations),
+            Equation("folded-row", Opening(folded), weights, rows),
+            *[
+                response_equation(response, mask, [challenge], [commitment])
+                for response, mask, commitment in zip(responses, masks, commitments, strict=True)
+            ],
         ]
 
     def verify(self, commitments: Sequence[Element], proof: bytes, context: bytes) -> bool:

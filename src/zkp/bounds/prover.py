@@ -3,143 +3,171 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import cache
-from operator import mul
+from math import comb
+from operator import add, mul, sub
+from typing import Any, NamedTuple, TypeAlias
 
-import gmpy2
-from gmpy2 import mpz
+import numpy as np
+from gmpy2 import invert, mpz
 
+from zkp.bounds.limbs import Limbs, inner_products, scaled, to_limbs
 from zkp.bounds.projection import PROJECTIONS, Matrix, project
-from zkp.bounds.squares import three_squares
-from zkp.bounds.statement import Folding, Statement
-from zkp.field import Field, Vector, unpack
+from zkp.bounds.squares import split
+from zkp.bounds.statement import CROSS_MASK, FRONT, SUM_MASK, Statement
+from zkp.field import Vector, unpack
 from zkp.groups import Element
-from zkp.opening import write_openings
-from zkp.pedersen import Opening, Pedersen
+from zkp.opening import response
+from zkp.pedersen import Masks, Opening
 from zkp.wire import Writer
 
-Rows = Sequence[Sequence[int]]
+Roots: TypeAlias = Callable[[list[int], int], list[Any]]
+"""Takes each inequality's `x(u - x)` and the statement's `largest_product`, as `split` does."""
 _ATTEMPTS = 16
 """An honest witness needs more with chance 2^-144."""
 
 
-def find_witness(statement: Statement, vector: Sequence[int]) -> list[list[int]]:
-    """The witness of a vector that is within its bounds."""
-    if not statement.bounds.holds(vector):
+class Committed(NamedTuple):
+    """A proof up to its projections. `rows` starts with the mask row, and `witness` does not."""
+
+    out: Writer
+    rows: list[Vector]
+    witness: Limbs
+    image_masks: list[Opening]
+    matrix: Matrix
+    projections: list[int]
+
+
+def true_roots(products: list[int], largest: int) -> list[Any]:
+    """The roots for a vector that is within its bounds."""
+    if min(products) < 0:
         raise ValueError("the vector is outside its bounds")
-    return build_witness(statement, vector, three_squares)
+    return split(products, largest)
 
 
 def build_witness(
-    statement: Statement, vector: Sequence[int], roots: Callable[[int], tuple[int, int, int]]
-) -> list[list[int]]:
-    """Five lists: each inequality's x, its u, and the three `roots` of `4x(u - x) + 1`."""
+    statement: Statement, vector: Sequence[int], roots: Roots = true_roots
+) -> list[Any]:
+    """A list for each part: every inequality's x, its u, and the `roots` of `4x(u - x) + 1`."""
     padding = [0] * (statement.height * statement.span - statement.bounds.count)
     xs, us = (values + padding for values in statement.bounds.evaluate(vector))
-    triples = [roots(4 * x * (u - x) + 1) for x, u in zip(xs, us, strict=True)]
-    return [xs, us, *map(list, zip(*triples, strict=True))]
+    return [xs, us, *roots(list(map(mul, xs, map(sub, us, xs))), statement.largest_product)]
 
 
 def prove_witness(
     statement: Statement,
-    witness: Sequence[list[int]],
+    witness: Sequence[Any],
     commitments: Sequence[Element],
     openings: Sequence[Opening],
     context: bytes,
+    masks: Masks,
 ) -> bytes:
-    """Prove with a witness of values in `[0, magnitude + 1]`. If it is false, the proof fails."""
-    projected = _commit_and_project(statement, witness, commitments, context)
-    return prove_projected(statement, *projected, openings)
-
-
-def prove_projected(
-    statement: Statement,
-    out: Writer,
-    rows: list[Opening],
-    matrix: Matrix,
-    projections: Vector,
-    openings: Sequence[Opening],
-) -> bytes:
-    """The rest of a proof, once `out` has the rows' commitments and has given the matrix."""
-    scheme, field = Pedersen(statement.group), statement.group.field
-    out.scalars("projections", projections)
-    folding = statement.draw_folding(out.transcript, matrix, projections)
-    gammas = out.transcript.weights("square-weights", statement.span)
-
-    mask_commitment, mask = scheme.commit(field.random_vector(statement.width))
-    rows = [mask, *rows]
-    values = [row.values.numbers() for row in rows]
-    cross_commitment, cross = scheme.commit(_cross_terms(statement, values, folding, gammas))
-    out.elements("mask-row", [mask_commitment])
-    out.elements("cross-terms", [cross_commitment])
-
-    point = out.transcript.scalar("point", field)
-    weights = field.lagrange(range(len(rows)), point)
-    (folded,) = field.combine([weights], [row.scalars for row in rows])
-    out.scalars("folded-row", folded)
-    write_openings(out, [cross, *openings], statement.relations(folding, point))
-    return out.proof
-
-
-def _commit_and_project(
-    statement: Statement,
-    witness: Sequence[list[int]],
-    commitments: Sequence[Element],
-    context: bytes,
-) -> tuple[Writer, list[Opening], Matrix, Vector]:
-    """Commit to the rows, afresh each time, until the masked projections are uniform."""
-    group, bits = statement.group, statement.ceiling_bits
+    """Prove with a witness of values in `[0, magnitude + 1]`, once its projections are uniform."""
+    bits = statement.ceiling_bits
     for _ in range(_ATTEMPTS):
-        masks = unpack(mpz.from_bytes(os.urandom(PROJECTIONS * bits // 8)), bits, PROJECTIONS)
-        committed = [Pedersen(group).commit(row) for row in statement.arrange(witness, masks)]
-        rows = [opening for _, opening in committed]
-        out = Writer(group, statement.transcript(commitments, context))
-        out.elements("rows", [commitment for commitment, _ in committed])
-        matrix = statement.draw_matrix(out.transcript)
-        flat = Vector(b"".join([row.values.data for row in rows]), group.field.width)
-        projections = project(matrix, flat, bits)
-        if min(projections) >= statement.floor and max(projections) >> bits == 0:
-            return out, rows, matrix, group.field.vector(projections)
+        drawn = unpack(mpz.from_bytes(os.urandom(PROJECTIONS * bits // 8)), bits, PROJECTIONS)
+        committed = commit(statement, witness, drawn, commitments, context, masks)
+        if min(committed.projections) >= statement.floor and not max(committed.projections) >> bits:
+            return answer(statement, committed, openings)
     raise ValueError("the witness has a value that is negative or too large")
 
 
-def _cross_terms(
-    statement: Statement, rows: Rows, folding: Folding, gammas: Sequence[int]
-) -> list[int]:
-    """The quadratic polynomial at 0 and m+1..2m, then the linear one at 1..2m."""
+def commit(
+    statement: Statement,
+    witness: Sequence[Any],
+    projection_masks: list[int],
+    commitments: Sequence[Element],
+    context: bytes,
+    masks: Masks,
+) -> Committed:
+    """Commit afresh to the rows and the masks, and project the rows."""
+    group, field = statement.group, statement.group.field
+    table = np.hstack(
+        [
+            statement.in_rows(field.random_vector(FRONT * statement.height), FRONT),
+            statement.in_rows(field.vector(projection_masks), statement.masks),
+            *[statement.in_rows(field.vector(part), statement.span) for part in witness],
+        ]
+    )
+    rows = [Vector(row.tobytes(), field.width) for row in table]
+    first, mask_row = masks.take(FRONT - 1 + statement.width)
+    taken = [masks.take(image.length) for image in statement.images]
+    out = Writer(group, statement.transcript(commitments, context))
+    out.elements("rows", [first, *group.combine_bases(rows)])
+    out.elements("masks", [element for element, _ in taken])
+    matrix, small = statement.draw_matrix(out.transcript), to_limbs(table[:, FRONT:])
+    image_masks = [opening for _, opening in taken]
+    rows = [mask_row.scalars, *rows]
+    return Committed(out, rows, small, image_masks, matrix, project(matrix, small))
+
+
+def answer(statement: Statement, committed: Committed, openings: Sequence[Opening]) -> bytes:
+    """The rest of a proof. If the witness is false, it fails."""
+    out, rows, witness, image_masks, matrix, _ = committed
     field, m = statement.group.field, statement.height
-    lefts, rights = zip(*[statement.quadratic_terms(gammas, row) for row in rows], strict=True)
-    quadratic = _inner_products(lefts, rights)
-    linear = [[0] * (m + 1), *_inner_products(list(folding.weights()), rows)]
+    out.scalars("projections", projections := field.vector(committed.projections))
+    folding = statement.draw_folding(out.transcript, matrix, projections)
+    sum_masks = [row[SUM_MASK] for row in rows]
+    on_masks = statement.on_images(folding, [mask.scalars for mask in image_masks])
+    out.scalars("masked-total", [sum(sum_masks[1:]) - on_masks])
+    (challenge,) = out.transcript.weights("opening", 1)
+    for h, (mask, opening) in enumerate(zip(image_masks, openings, strict=True)):
+        out.scalars(f"response-{h}", response(field, mask, [challenge], [opening]))
 
-    def beyond(products: Rows) -> list[int]:
-        return [field.dot(w, [sum(map(mul, w, p)) for p in products]) for w in _extension(field, m)]
+    mask_row = to_limbs(rows[0][FRONT:].array()[None])
+    linear = _products(folding.rows, mask_row, witness)
+    sums = [sum_masks[i] + challenge * linear[i - 1][i] for i in range(1, m + 1)]
+    out.scalars("row-sums", sums)
 
-    ones = sum(gammas)
-    return [
-        *(value + ones for value in (quadratic[0][0], *beyond(quadratic))),
-        *(linear[i][i] for i in range(1, m + 1)),
-        *beyond(linear),
+    gammas = out.transcript.short_vector("square-weights", statement.span)
+    quadratic = _quadratic_products(statement, gammas, mask_row, witness)
+    ones = sum(gammas.numbers())
+    constants = [ones + mask for mask in sum_masks]
+    first = [statement.squares(gammas.numbers(), rows[0]) - ones, *[row[0] for row in quadratic]]
+    terms = [
+        [q + row[CROSS_MASK] + r for q, row, r in zip(first, rows, constants, strict=True)],
+        *[
+            [q + challenge * s + r for q, s, r in zip(*pair, constants, strict=True)]
+            for pair in zip(quadratic, linear, strict=True)
+        ],
     ]
+    out.scalars("cross-terms", [terms[0][0], *_slopes(terms, field.order)])
+
+    weights = field.lagrange(range(m + 1), out.transcript.scalar("point", field))
+    out.scalars("folded-row", field.combine([weights], rows)[0])
+    return out.proof
+
+
+def _products(lefts: Limbs, mask_row: Limbs, witness: Limbs) -> list[list[int]]:
+    """Each left times the mask row, and then times each row of the witness."""
+    large, small, m = inner_products(lefts, mask_row), inner_products(lefts, witness), len(witness)
+    return [[first, *small[i * m : (i + 1) * m]] for i, first in enumerate(large)]
+
+
+def _quadratic_products(
+    statement: Statement, gammas: Vector, mask_row: Limbs, witness: Limbs
+) -> list[list[int]]:
+    """`_products` under the symmetric form that takes a row and itself to `4x(u - x) - y^2 ...`."""
+    m, span, skip = statement.height, statement.span, statement.masks
+    parts = witness[:, skip:].reshape(m, statement.parts, span, -1).transpose(2, 0, 1, 3)
+    xs, us, partners = parts[:, :, 0], parts[:, :, 1], np.negative(parts, order="C")
+    partners[:, :, 0], partners[:, :, 1] = 2 * us - 4 * xs, 2 * xs
+    lefts = scaled(to_limbs(gammas.array()), partners).transpose(1, 2, 0, 3)
+    return _products(
+        lefts.reshape(m, statement.parts * span, -1), mask_row[:, skip:], witness[:, skip:]
+    )
+
+
+def _slopes(terms: list[list[int]], order: int) -> list[int]:
+    """The t for which `sum(terms[i][j] L_i L_j) == sum(L_i^2 (terms[i][i] + (X - i) t[i]))`."""
+    crossed = zip(_derivatives(order, len(terms) - 1), terms, zip(*terms, strict=True), strict=True)
+    return [sum(map(mul, weights, map(add, row, column))) for weights, row, column in crossed]
 
 
 @cache
-def _extension(field: Field, m: int) -> Rows:
-    """The weights that carry values at 0..m to each of m+1..2m."""
-    return [[*map(mpz, field.lagrange(range(m + 1), at))] for at in range(m + 1, 2 * m + 1)]
-
-
-def _inner_products(lefts: Rows, rights: Rows) -> list[list[int]]:
-    """Every left times every right. The rights after the first are small, so travel together."""
-    first, *small = rights
-    left_bits = max([max(max(left), -min(left)) for left in lefts]).bit_length()
-    slot = left_bits + max(map(max, small)).bit_length() + len(first).bit_length() + 1
-    columns = [gmpy2.pack(list(column), slot) for column in zip(*small, strict=True)]
-    half = 1 << slot - 1
-    bias = gmpy2.pack([half] * len(small), slot)
+def _derivatives(order: int, m: int) -> list[list[int]]:
+    """At `[i][j]`, the derivative at i of the Lagrange polynomial of j on 0..m; or 0 if i is j."""
+    scales, points = [(-1) ** i * comb(m, i) for i in range(m + 1)], range(m + 1)
     return [
-        [
-            sum(map(mul, left, first)),
-            *(s - half for s in unpack(sum(map(mul, left, columns), bias), slot, len(small))),
-        ]
-        for left in lefts
+        [scales[j] * invert(scales[i] * (i - j), order) % order if i != j else 0 for j in points]
+        for i in points
     ]

@@ -1,39 +1,74 @@
-"""Writing a number that is 1 modulo 4 as a sum of three squares."""
+"""Writing `4k + 1` as a sum of squares, for many `k >= 0` at once.
 
+Three squares always do, but only small numbers are quick to split so. A large one first gives up
+the largest even square that fits, which halves its length, and so on until it is small.
+"""
+
+from collections.abc import Sequence
+from functools import cache
 from math import isqrt
+from typing import Any
 
-from gmpy2 import is_prime, jacobi, powmod
+import numpy as np
+from gmpy2 import isqrt_rem
+from numpy.typing import NDArray
 
-_SMALL = 1 << 14
-_TWO_SQUARES = {a * a + b * b: (a, b) for a in range(0, 128, 2) for b in range(1, 128, 2)}
-
-
-def three_squares(number: int) -> tuple[int, int, int]:
-    """Three roots. The first is near the square root, which leaves a small rest to split."""
-    first = isqrt(number)
-    if first * first == number:
-        return first, 0, 0
-    first &= -2
-    rest = number - first * first
-    while first >= 0:
-        if rest < _SMALL:
-            if rest in _TWO_SQUARES:
-                return first, *_TWO_SQUARES[rest]
-        elif rest % 3 and is_prime(rest, 1):
-            second, third = _split_prime(rest)
-            if second * second + third * third == rest:
-                return first, second, third
-        rest += 4 * first - 4
-        first -= 2
-    raise ArithmeticError("no three squares were found")
+_SMALL = 1 << 32
+_WORD = 1 << 62
+_TABLE = 1 << 20
+_TRIES = np.arange(16)
 
 
-def _split_prime(prime: int) -> tuple[int, int]:
-    """Cornacchia's algorithm, for a prime that is 1 modulo 4."""
-    base = 2
-    while jacobi(base, prime) == 1:
-        base += 1
-    larger, smaller, limit = prime, int(powmod(base, prime >> 2, prime)), isqrt(prime)
-    while smaller > limit:
-        larger, smaller = smaller, larger % smaller
-    return smaller, isqrt(prime - smaller * smaller)
+def root_count(largest: int) -> int:
+    """How many squares `split` uses, if no k is above `largest`."""
+    return 3 if largest <= _SMALL else 1 + root_count(2 * isqrt(largest))
+
+
+def split(ks: Sequence[int], largest: int) -> list[Any]:
+    """The first root of every `4k + 1`, then the second, and so on."""
+    roots: list[Any] = []
+    while largest > _WORD:
+        halves, ks = zip(*map(isqrt_rem, ks), strict=True)
+        roots.append([2 * half for half in halves])
+        largest = 2 * isqrt(largest)
+    rests = np.fromiter(map(int, ks), np.int64, len(ks))
+    if largest > _SMALL:
+        roots.append(2 * (half := _isqrt(rests)))
+        rests -= half * half
+    return roots + _three_squares(rests)
+
+
+def _isqrt(numbers: NDArray[np.int64]) -> NDArray[np.int64]:
+    roots = np.sqrt(numbers).astype(np.int64)
+    return roots - (roots * roots > numbers)
+
+
+def _three_squares(ks: NDArray[np.int64]) -> list[NDArray[np.int64]]:
+    """Try even first roots from the largest down, until what is left is a sum of two squares."""
+    halves = (_isqrt(ks)[:, None] - _TRIES).clip(0)
+    found = _two_squares().take(ks[:, None] - halves * halves, mode="clip")
+    best = np.arange(len(ks)), (found >= 0).argmax(axis=1)
+    first, second = halves[best], found[best].astype(np.int64)
+    for place in np.flatnonzero(second < 0):
+        first[place], second[place] = _search(int(ks[place]))
+    return [2 * first, 2 * second, _isqrt(4 * (ks - first * first - second * second) + 1)]
+
+
+@cache
+def _two_squares() -> NDArray[np.int16]:
+    """At k, an a for which `4k + 1 - 4a^2` is a square; or -1 if none, and in the last place."""
+    table, halves = np.full(_TABLE + 1, -1, np.int16), np.arange(isqrt(_TABLE))
+    for half in range(isqrt(_TABLE)):
+        table.put(half * half + halves * (halves + 1), half, mode="clip")
+    table[-1] = -1
+    return table
+
+
+def _search(k: int) -> tuple[int, int]:
+    """Half of each of two even roots, by trying all. By Legendre's theorem there are some."""
+    first = isqrt(k)
+    while True:
+        rests = 4 * (k - first * first - np.arange(isqrt(k - first * first) + 1) ** 2) + 1
+        if len(seconds := np.flatnonzero(_isqrt(rests) ** 2 == rests)):
+            return first, int(seconds[0])
+        first -= 1

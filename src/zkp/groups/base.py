@@ -73,9 +73,9 @@ class Group(ABC):
         """The sum of `scalar * element`."""
         return self.add(*[self.scale(e, s) for s, e in zip(scalars, elements, strict=True)])
 
-    def combine_bases(self, scalars: Vector) -> Element:
-        """The sum of `scalars[i] * bases[i]`: the fixed-base multi-scalar multiplication."""
-        return self.combine(scalars, self.bases(len(scalars)))
+    def combine_bases(self, vectors: Sequence[Vector]) -> list[Element]:
+        """For each vector, the sum of `vector[i] * bases[i]`. Like vectors are quicker together."""
+        return [self.combine(vector, self.bases(len(vector))) for vector in vectors]
 
     def bases(self, count: int) -> list[Element]:
         """The first `count` commitment bases: H, the standard generator, then hashed ones."""

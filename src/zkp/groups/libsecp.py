@@ -30,9 +30,12 @@ def _structs(buffer: Any) -> Any:
     return ffi.from_buffer("secp256k1_pubkey[]", buffer)
 
 
-def _pointers(address: int, count: int) -> Any:
-    addresses = np.arange(address, address + count * POINT_BYTES, POINT_BYTES, dtype=np.uintp)
-    return ffi.from_buffer("secp256k1_pubkey *[]", addresses)
+def _addresses(first: int, count: int) -> NDArray[np.uintp]:
+    return np.arange(first, first + count * POINT_BYTES, POINT_BYTES, dtype=np.uintp)
+
+
+def _pointers(first: int, count: int) -> Any:
+    return ffi.from_buffer("secp256k1_pubkey *[]", _addresses(first, count))
 
 
 def parse(encoded: bytes) -> bytes | None:
@@ -85,6 +88,38 @@ def sum_runs(points: Points, order: Any, ends: list[int]) -> Points:
             sums[index] = 0
         start = end
     return sums
+
+
+def sum_pairs(left: Points, right: Points) -> Points:
+    """`left + right`, broadcast. No sum may be the identity."""
+    pairs = np.stack(np.broadcast_arrays(left, right), axis=-2).reshape(-1, 8)
+    sums = sum_runs(pairs, np.arange(len(pairs)), list(range(2, len(pairs) + 1, 2)))
+    return sums.reshape(left.shape)
+
+
+def horner_of_entries(table: Points, chosen: NDArray[np.intp]) -> list[bytes]:
+    """For each i, go through the steps of `chosen[i]`: double a total, and add `table[step]`.
+
+    A step starts with two places for the total, of any index but 0. Elsewhere 0 adds nothing.
+    """
+    count, steps, width = chosen.shape
+    used = np.flatnonzero(chosen != 0)
+    edges = used.searchsorted(np.arange(0, chosen.size + 1, width))
+    points = np.empty((len(used) + 1, 8), np.uint64)
+    table.take(chosen.take(used), axis=0, out=points[:-1], mode="clip")
+    addresses = _addresses(points.ctypes.data, len(used))
+    addresses[edges[:-1] + 1] -= POINT_BYTES
+    pointers, structs = ffi.from_buffer("secp256k1_pubkey *[]", addresses), _structs(points)
+    combine, results, ends, start = lib.secp256k1_ec_pubkey_combine, [], edges.tolist(), 0
+    for first in range(1, count * steps, steps):
+        finite = False
+        for end in ends[first : first + steps]:
+            if not finite:
+                start += 2
+            finite = end > start and combine(ctx, structs + end, pointers + start, end - start)
+            start = end
+        results.append(points[start].tobytes() if finite else b"")
+    return results
 
 
 def horner(rows: Sequence[bytes]) -> bytes:

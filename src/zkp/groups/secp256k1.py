@@ -3,19 +3,24 @@
 import math
 from collections.abc import Sequence
 from itertools import count
+from typing import cast
 
 import numpy as np
 
 from zkp.field import Field, Vector
-from zkp.groups import buckets, libsecp
+from zkp.groups import buckets, combs, libsecp
 from zkp.groups.base import Element, Group
 from zkp.transcript import digest
 
 _GENERATOR = "0279be667ef9dcbbac55a06295ce870b07029bfcdb2dce28d959f2815b16f81798"
 _FEW_TERMS = 200
 """Below this, one multiplication a term beats buckets that have no table."""
-_DIGIT_BITS = {2_000: 5, 32_000: 7, math.inf: 12}
+_DIGIT_BITS = {60_000: 9, math.inf: 12}
 """The size of a digit, for vectors with up to so many non-zero bytes. Each has its own table."""
+_PIECE_BYTES = {64: 2, 512: 4}
+"""The size of a comb's piece, for vectors of up to so many scalars. Longer ones go to buckets."""
+_MOST_SMALL = 4096
+"""Combs take this many scalars, if they are below 2^128."""
 _PAYBACK = 12
 """A table costs about as much as it saves in this many multiplications."""
 
@@ -35,6 +40,11 @@ class Secp256k1(Group):
             bits: buckets.shifted(libsecp.as_array([]), bits) for bits in _DIGIT_BITS.values()
         }
         self._untabled_terms = dict.fromkeys(self._tables, 0)
+        self._small = combs.Combs(combs.across_scalars(_MOST_SMALL), self.bases)
+        self._combs = {
+            most: combs.Combs(combs.within_scalars(most, piece), self.bases)
+            for most, piece in _PIECE_BYTES.items()
+        }
 
     def add(self, *elements: Element) -> Element:
         return Element(libsecp.sum_points(b"".join(map(_checked, elements))))
@@ -63,13 +73,24 @@ class Secp256k1(Group):
         libsecp.scale_each(points, factors)
         return Element(libsecp.sum_points(points.tobytes()))
 
-    def combine_bases(self, scalars: Vector) -> Element:
+    def combine_bases(self, vectors: Sequence[Vector]) -> list[Element]:
+        length = max(map(len, vectors), default=0)
+        data = b"".join([vector.data.ljust(32 * length, b"\0") for vector in vectors])
+        words = np.frombuffer(data, np.uint64).reshape(len(vectors), length, 4)
+        method = next((found for most, found in self._combs.items() if length <= most), None)
+        if length <= _MOST_SMALL and not words[:, combs.LEADING :, 2:].any():
+            method = self._small
+        if method is None:
+            return [self._by_buckets(vector) for vector in vectors]
+        found = method.multiply(np.frombuffer(data, np.uint8).reshape(len(vectors), 32 * length))
+        return super().combine_bases(vectors) if found is None else cast(list[Element], found)
+
+    def _by_buckets(self, scalars: Vector) -> Element:
         weight = int(np.count_nonzero(np.frombuffer(scalars.data, np.uint8)))
-        weight = max(weight, 4 * len(scalars))
         bits = next(bits for most, bits in _DIGIT_BITS.items() if weight <= most)
         table = self._table(bits, len(scalars))
-        if len(table) < len(scalars) or len(scalars) < 16:
-            return super().combine_bases(scalars)
+        if len(table) < len(scalars):
+            return self.combine(scalars, self.bases(len(scalars)))
         return Element(buckets.multiply_shifted(scalars.data, table, bits))
 
     def _table(self, bits: int, length: int) -> libsecp.Points:

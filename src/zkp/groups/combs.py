@@ -1,0 +1,90 @@
+"""Fixed-base multi-scalar multiplication on secp256k1 by combs, for short vectors.
+
+Scalars are cut into pieces of a few bytes, and the pieces are dealt into combs of eight teeth. A
+comb's table has all 255 sums of its teeth's bases, so one addition takes a bit from each tooth. No
+curve formula is written here.
+"""
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zkp.groups import libsecp
+
+LEADING = 3
+"""In a vector of small scalars, this many at the front may be full-sized at no extra cost."""
+_PAYBACK = 16
+"""A comb's table is built once the comb has been missed about this many times."""
+_TEETH = np.arange(8, dtype=np.uint64)
+_SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view("<u8")
+"""Each bit of a byte, moved to a byte of its own."""
+
+
+def within_scalars(length: int, piece: int) -> NDArray[np.intp]:
+    """Combs whose teeth are neighbouring pieces of one scalar: for full-sized scalars."""
+    return np.arange(32 * length).reshape(-1, 8, piece).swapaxes(1, 2).copy()
+
+
+def across_scalars(length: int) -> NDArray[np.intp]:
+    """Combs whose teeth are one byte of neighbouring scalars, so that high zeros cost nothing."""
+    places = np.arange(32 * LEADING, 32 * (LEADING + length)).reshape(-1, 8, 32)[:, :, :16]
+    return np.vstack([within_scalars(LEADING, 1), places.swapaxes(1, 2).reshape(-1, 1, 8)])
+
+
+class Combs:
+    """`places[comb, byte, tooth]` is where that byte of that piece lies in a vector's encoding."""
+
+    def __init__(self, places: NDArray[np.intp], bases: Callable[[int], Sequence[bytes]]) -> None:
+        self._places, self._bases = places, bases
+        self._starts = np.maximum.accumulate(places[:, 0, 0] // 32)
+        self._table = np.zeros((1, 8), np.uint64)
+        self._offsets = np.zeros(len(places), np.intp)
+        """Where each comb's part of the table starts, or 0 if it has none yet."""
+        self._missed = 0
+        self._lock = threading.Lock()
+
+    def multiply(self, vectors: NDArray[np.uint8]) -> list[bytes] | None:
+        """The sum of `scalar * base` for each encoded vector, or None until the tables pay."""
+        count, size = vectors.shape
+        padded = np.zeros((count, size + 8 * 32), np.uint8)
+        padded[:, :size] = vectors
+        places = self._places[: self._starts.searchsorted(size // 32)]
+        filled = np.bitwise_or.reduce(padded).take(places)
+        live = np.bitwise_or.reduce(filled.view(np.uint64), axis=(1, 2)).nonzero()[0]
+        if not self._offsets.take(live).all() and not self._build(live, count):
+            return None
+        spread = _SPREAD.take(padded.take(places.take(live, axis=0), axis=1)) @ (1 << _TEETH)
+        subsets = spread.astype("<u8", copy=False).view(np.uint8).swapaxes(1, 2)[:, ::-1]
+        chosen = np.ones((*subsets.shape[:2], 2 + len(live)), np.intp)
+        np.multiply(subsets + self._offsets.take(live), subsets != 0, out=chosen[:, :, 2:])
+        return libsecp.horner_of_entries(self._table, chosen)
+
+    def _build(self, live: Any, uses: int) -> bool:
+        with self._lock:
+            missing = live[self._offsets[live] == 0]
+            self._missed += uses * len(live)
+            if self._missed < _PAYBACK * len(missing):
+                return False
+            self._missed = 0
+            scalars, offsets = np.divmod(self._places[missing, 0].ravel(), 32)
+            bases = libsecp.as_array(self._bases(scalars.max(initial=0) + 1))
+            teeth = bases[scalars]
+            libsecp.scale_each(teeth, [1 << 8 * offset for offset in offsets.tolist()])
+            start, sums = len(self._table), _subset_sums(teeth.reshape(-1, 8, 8))
+            self._table = np.vstack([self._table, sums.reshape(-1, 8)])
+            self._offsets[missing] = range(start, len(self._table), 256)
+            return True
+
+
+def _subset_sums(teeth: libsecp.Points) -> libsecp.Points:
+    """Entry i of a table is the sum of the teeth at the bits of i. No such sum is the identity."""
+    tables = np.zeros((len(teeth), 256, 8), np.uint64)
+    for tooth in range(8):
+        size = 1 << tooth
+        tables[:, size] = teeth[:, tooth]
+        lower = tables[:, 1:size]
+        tables[:, size + 1 : 2 * size] = libsecp.sum_pairs(lower, teeth[:, tooth, None])
+    return tables
