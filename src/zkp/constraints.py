@@ -7,7 +7,7 @@ every value those entries can take. `Bounds` refuses anything else.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from operator import index, le, mul, sub
+from operator import index, le, sub
 from typing import TypeAlias
 
 FormLists: TypeAlias = tuple[list[int], list[int], int]
@@ -36,7 +36,10 @@ class Linear:
             raise ValueError("a form needs one weight for each entry")
 
     def __call__(self, vector: Sequence[int]) -> int:
-        return sum(map(mul, self.weights, map(vector.__getitem__, self.entries)), self.constant)
+        total = self.constant
+        for entry, weight in zip(self.entries, self.weights):  # noqa: B905
+            total += weight * vector[entry]
+        return total
 
     def of(self, forms: Sequence["Linear"]) -> "Linear":
         """This form of the values of those, as a form of their vector."""
@@ -155,7 +158,8 @@ class Bounds:
                 uppers.append(upper)
                 continue
             size = len(constraint.factors)
-            values += map(sub, vector[start : start + size], [constraint.lower] * size)
+            own = vector[start : start + size]
+            values += map(sub, own, [constraint.lower] * size) if constraint.lower else own
             uppers += [factor * upper for factor in constraint.factors]
             start += size
         return values, uppers

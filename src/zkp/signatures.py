@@ -10,8 +10,6 @@ import secrets
 
 from zkp.groups import libsecp
 
-SIGNATURE_BYTES = 64
-
 
 class SigningKey:
     """A secret key: a new one, or the one whose 32 bytes are given."""
@@ -37,13 +35,9 @@ class SigningKey:
 
 def is_public_key(public: bytes) -> bool:
     """Whether these bytes are the x coordinate of a point."""
-    return libsecp.parse(b"\x02" + public) is not None
+    return libsecp.parse_key(bytes(public)) is not None
 
 
 def verify_signature(public: bytes, message: bytes, signature: bytes) -> bool:
     """Whether the holder of `public` signed the message. Malformed input is simply not valid."""
-    return (
-        is_public_key(public)
-        and len(signature) == SIGNATURE_BYTES
-        and libsecp.verify_signature(public, message, signature)
-    )
+    return libsecp.verify_signature(bytes(public), bytes(message), bytes(signature))

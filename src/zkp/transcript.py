@@ -8,13 +8,10 @@ CHALLENGE_BYTES = 16
 """A short challenge has 128 bits."""
 
 
-def _frame(part: bytes) -> bytes:
-    return len(part).to_bytes(8, "little") + part
-
-
 def digest(domain: str, *parts: bytes) -> bytes:
     """SHA-256 of the domain and the parts, each after its length, so no boundary can move."""
-    return hashlib.sha256(b"".join(map(_frame, (domain.encode(), *parts)))).digest()
+    framed = [len(part).to_bytes(8, "little") + part for part in (domain.encode(), *parts)]
+    return hashlib.sha256(b"".join(framed)).digest()
 
 
 class Transcript:

@@ -17,7 +17,8 @@ class Inbox:
 
     def __init__(self, view: View, owner: int) -> None:
         self._view, self._owner = view, owner
-        self._held: dict[tuple[int, Step, int], Message] = {}
+        self._held: dict[tuple[int, Step], dict[int, Message]] = {}
+        self._found: dict[tuple[bytes, int, Step], dict[int, Message]] = {}
 
     def put(self, message: Message) -> None:
         """Keep a message, unless it is of another run, another round or for someone else."""
@@ -32,21 +33,30 @@ class Inbox:
             or seal.recipient != self._recipient(seal.step)
         ):
             return
-        first = self._held.setdefault((seal.round, seal.step, seal.sender), message)
-        if view.run and view.terms.signed and seal.step != Step.HELLO:
+        first = self._held.setdefault((seal.round, seal.step), {}).setdefault(seal.sender, message)
+        if first is not message and view.run and view.terms.signed and seal.step != Step.HELLO:
             require_one_message(first.seal, seal)
 
     def get(self, step: Step) -> Messages:
         """This round's messages of a step, by sender, but for any signed under another view."""
-        view, found = self._view, {}
-        for sender in view.terms.numbers:
-            message = self._held.get((view.round, step, sender))
-            if message and message.seal.header == view.header(step, sender, self._recipient(step)):
-                found[sender] = message
-        return found
+        return dict(sorted(self._valid(step).items()))
+
+    def has_all(self, step: Step) -> bool:
+        """Whether `get` would give a message from every party."""
+        return len(self._valid(step)) == len(self._view.terms.signers)
 
     def forget_finished_rounds(self) -> None:
-        self._held = {key: m for key, m in self._held.items() if key[0] >= self._view.round}
+        self._held = {key: held for key, held in self._held.items() if key[0] >= self._view.round}
+        self._found.clear()
+
+    def _valid(self, step: Step) -> Messages:
+        view = self._view
+        held = self._held.get((view.round, step), {})
+        found = self._found.setdefault((view.run, view.round, step), {})
+        for sender in held.keys() - found.keys():
+            if held[sender].seal.header == view.header(step, sender, self._recipient(step)):
+                found[sender] = held[sender]
+        return found
 
     def _recipient(self, step: Step) -> int:
         return self._owner if step == Step.SHARE else EVERYONE

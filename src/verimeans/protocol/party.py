@@ -124,8 +124,10 @@ class Party:
 
     def send(self, step: Step, body: bytes, recipient: int = EVERYONE) -> Message:
         """Sign and send a message, and keep this party's own copy."""
-        message = sign(self.terms, self.key, self.view.header(step, self.number, recipient), body)
+        header = self.view.header(step, self.number, recipient)
+        message = Message(header, body)
         if recipient != self.number:
+            message = sign(self.terms, self.key, header, body)
             self._events.append(Send(recipient, encode(message)))
         self.inbox.put(message)
         return message
@@ -260,12 +262,12 @@ class Party:
 
     def _wait(self, *steps: Step, unless: Callable[[], object] = bool) -> Waiting:
         self.awaited = steps
-        while not (self._expired or unless()) and self.waiting_for:
+        while not (self._expired or all(map(self.inbox.has_all, steps)) or unless()):
             yield
 
     def _require_everyone(self) -> None:
-        if missing := self.waiting_for:
-            raise Silence(self.terms, missing, self.view.round)
+        if not all(map(self.inbox.has_all, self.awaited)):
+            raise Silence(self.terms, self.waiting_for, self.view.round)
 
 
 def _frames(messages: Messages) -> list[bytes]:

@@ -14,7 +14,7 @@ from zkp.bounds.limbs import Limbs, inner_products, scaled, to_limbs
 from zkp.bounds.projection import PROJECTIONS, Matrix, project
 from zkp.bounds.squares import split
 from zkp.bounds.statement import CROSS_MASK, FRONT, SUM_MASK, Statement
-from zkp.field import Vector, unpack
+from zkp.field import Field, Vector, unpack
 from zkp.groups import Element
 from zkp.opening import response
 from zkp.pedersen import Masks, Opening
@@ -133,8 +133,17 @@ def answer(statement: Statement, committed: Committed, openings: Sequence[Openin
     out.scalars("cross-terms", [terms[0][0], *_slopes(terms, field.order)])
 
     weights = field.lagrange(range(m + 1), out.transcript.scalar("point", field))
-    out.scalars("folded-row", field.combine([weights], rows)[0])
+    out.scalars("folded-row", _folded_row(field, weights, rows, witness))
     return out.proof
+
+
+def _folded_row(field: Field, weights: list[int], rows: list[Vector], witness: Limbs) -> Vector:
+    """The weighted sum of the rows, of which only the first and the fronts are full-sized."""
+    fronts = Vector.joined(*[row[:FRONT] for row in rows[1:]]).numbers()
+    others = [sum(map(mul, weights[1:], fronts[place::FRONT])) for place in range(FRONT)]
+    on_witness = to_limbs(field.vector(weights[1:]).array()[None])
+    others += inner_products(on_witness, witness.swapaxes(0, 1))
+    return field.reduce(map(add, map(mpz(weights[0]).__mul__, rows[0].numbers()), others))
 
 
 def _products(lefts: Limbs, mask_row: Limbs, witness: Limbs) -> list[list[int]]:

@@ -5,6 +5,7 @@ and is never passed in.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from operator import sub
 from typing import Any, TypeAlias
 
@@ -152,6 +153,18 @@ class Signer:
         return self._signer.sign_custom(message, randomness, verify=False)
 
 
+@lru_cache(maxsize=256)
+def parse_key(public: bytes) -> Any:
+    """The point whose x coordinate is these bytes, if there is one."""
+    key = ffi.new("secp256k1_xonly_pubkey *")
+    return key if len(public) == 32 and lib.secp256k1_xonly_pubkey_parse(ctx, key, public) else None
+
+
 def verify_signature(public: bytes, message: bytes, signature: bytes) -> bool:
-    """BIP-340 verification. The key must be the x coordinate of a point."""
-    return ssa.verify(message, public, signature)
+    """BIP-340 verification, which is false for a malformed key or signature."""
+    key = parse_key(public)
+    return (
+        key is not None
+        and len(signature) == 64
+        and bool(lib.secp256k1_schnorrsig_verify(ctx, signature, message, len(message), key))
+    )
