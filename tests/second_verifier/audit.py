@@ -22,7 +22,17 @@ from .messages import (
     integer,
 )
 from .proofs import dot, lagrange
-from .rounds import Claim, check_deal, check_opening, digest_of, lanes, opening_in, unpack
+from .rounds import (
+    Claim,
+    check_deal,
+    check_openings,
+    digest_of,
+    lanes,
+    narrowed,
+    openings_in,
+    packed_form,
+    unpack,
+)
 from .statement import Statement, form, interval_of, value_of
 
 MAGIC = b"verimeans transcript\n\x01"
@@ -62,7 +72,8 @@ class _Auditor:
         self.session, self.data, self.at = session, data, len(MAGIC) + 32
         self.schedule, self.numbers = Schedule(session), range(1, session.n + 1)
         self.run, self.held, self.history = None, 0, session.id
-        self.first_query = self.first_total = self.first_size = self.anchors = None
+        self.first_query = self.first_total = self.anchors = None
+        self.first_layout = self.first_largest = None
 
     def replay(self):
         require(self.data[: self.at] == MAGIC + self.session.id, "file header")
@@ -134,37 +145,49 @@ class _Auditor:
         each = [Statement(constraints).intervals for constraints in query.constraints]
         limits = [tuple(map(sum, zip(*ends, strict=True))) for ends in zip(*each, strict=True)]
         wide = query.anchored if self.session.security == "malicious" else 0
-        layout = lanes([high for _, high in limits], wide)
+        largest = [high for _, high in limits]
+        require(max(largest) < 2**255, "packing")
+        layout = lanes(narrowed(largest, query.link, self.first_total, n), wide)
         claims = [self.claim(query, layout, i) for i in range(n)]
 
         deals = self.step(DEAL, number, claims)
         for deal, claim in zip(deals, claims, strict=True):
             check_deal(deal, claim, n)
         bodies = [deal.body for deal in deals]
-        openings = []
-        for seal, body in self.step(PARTIAL, number, claims):
+        partials = []
+        for (seal, body), claim in zip(self.step(PARTIAL, number, claims), claims, strict=True):
             require(body[:32] == digest_of(bodies), "deals digest")
-            openings.append(opening_in(body, len(layout)))
-            check_opening(openings[-1], seal.sender, bodies, n)
+            openings = openings_in(body, claim, n)
+            check_openings(openings, seal.sender, bodies, claim, n)
+            partials.append([value for _, *values in openings for value in values])
         weights = lagrange(self.numbers, 0)
-        packed = [dot(weights, values) for values in zip(*openings, strict=True)][1:]
+        packed = [dot(weights, values) for values in zip(*partials, strict=True)]
 
         total = unpack(layout, packed)
         require(all(a <= x <= b for x, (a, b) in zip(total, limits, strict=True)), "total")
         for j, link in enumerate(query.link):
             require(value_of(link, total) + (n - 1) * link[2] == self.first_total[j], "total")
         if number == 0:
-            self.first_size, self.anchors = len(layout), [body[:33] for body in bodies]
+            self.first_layout, self.first_largest = layout, largest
+            self.anchors = [body[:33] for body in bodies]
         return total, (digest_of(bodies), encode_scalars(packed))
 
     def claim(self, query, layout, i):
         if self.session.security != "malicious":
             return Claim(len(layout))
-        forms = [form([e for e, _, _ in s], [2**low for _, low, _ in s]) for s in layout]
-        images = [[forms, 0]]
+        intervals = Statement(query.constraints[i]).intervals
+        entries = [form([entry]) for entry in range(len(intervals))]
+        images = [[[packed_form(scalar, entries) for scalar in layout], 0]]
         if query.link:
-            images.append([query.link, self.first_size - len(query.link)])
-        statement = Statement(query.constraints[i], images)
-        for link in query.link:
-            require(max(map(abs, interval_of(link, statement.intervals))) < 2**254, "link")
-        return Claim(len(layout), self.anchors[i] if query.link else b"", statement.text)
+            images.append(self.link_image(query.link, intervals))
+        text = Statement(query.constraints[i], images).text
+        return Claim(len(layout), self.anchors[i] if query.link else b"", text)
+
+    def link_image(self, link, intervals):
+        anchored = [scalar for scalar in self.first_layout if scalar[0][0] < len(link)]
+        for scalar in anchored:
+            for entry, _, width in scalar:
+                low, high = interval_of(link[entry], intervals)
+                require(max(high, self.first_largest[entry] - low) < 2**width, "link")
+        forms = [packed_form(scalar, link) for scalar in anchored]
+        return [forms, len(self.first_layout) - len(anchored)]

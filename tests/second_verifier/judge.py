@@ -21,11 +21,11 @@ from .messages import (
 from .rounds import (
     Claim,
     check_deal,
-    check_opening,
+    check_openings,
     coefficients,
     deals_digest,
     digest_of,
-    opening_in,
+    openings_in,
 )
 from .statement import parse_statement
 
@@ -76,7 +76,7 @@ def _admit(session, run, body):
     if charge == "partial" and deals:
         require(digest_of(deals) == exhibits[0].body[:32], "deals")
         for deal in deals:
-            coefficients(deal, session.n)
+            coefficients(deal, quoted, session.n)
     return charge, exhibits, quoted, deals
 
 
@@ -100,11 +100,12 @@ def _innocent(session, charge, exhibits, claim, deals):
         check_deal(first, claim, n)
     elif charge == "share":
         require(last.body[:32] == sha256(first.body) and 1 <= last.seal.recipient <= n, charge)
-        check_opening(opening_in(last.body, claim.size), last.seal.recipient, [first.body], n)
+        openings = openings_in(last.body, claim, n)
+        check_openings(openings, last.seal.recipient, [first.body], claim, n)
     elif charge == "partial":
-        opening = opening_in(first.body, claim.size)
+        openings = openings_in(first.body, claim, n)
         if deals:
-            check_opening(opening, first.seal.sender, deals, n)
+            check_openings(openings, first.seal.sender, deals, claim, n)
     else:
         seals = [to_seal(each) for each in array(decode(last.body), n)]
         for j, seal in enumerate(seals, 1):

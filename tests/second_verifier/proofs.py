@@ -1,5 +1,6 @@
-"""The proof of an opening and the proof of bounds (specs/proofs.md)."""
+"""The proof of openings and the proof of bounds (specs/proofs.md)."""
 
+from itertools import islice
 from math import prod
 
 from .curve import Q, combine, commit, encode_point, points, scalars
@@ -35,77 +36,70 @@ def lagrange(nodes, at):
     ]
 
 
-def _openings(proof, commitments, lengths, relations):
-    """The last sections of a proof. A relation is (check, function of the values, target)."""
-    masks = proof.points("masks", len(commitments))
-    masked = proof.scalars("masked-relations", len(relations))
-    [c] = proof.state.weights("opening", 1)
-    responses = [proof.scalars(f"response-{h}", 1 + n) for h, n in enumerate(lengths)]
+def verify_openings(commitments, length, context, data):
+    encoded = b"".join(map(encode_point, commitments))
+    state = FiatShamir("zkp/opening", "secp256k1", context, le(length, 8), encoded)
+    proof = Sections(data, state)
+    mask = proof.points("masks", 1)
+    c = state.weights("opening", len(commitments))
+    z = proof.scalars("response-0", 1 + length)
     require(not proof.rest, "length")
-    for tau, (check, function, target) in zip(masked, relations, strict=True):
-        require((function(*(z[1:] for z in responses)) - tau - c * target) % Q == 0, check)
+    require(commit(z) == combine([1, *c], [*mask, *commitments]), "opening")
+
+
+def verify_bounds(statement, commitments, context, data):
+    m, h, span, images = statement.height, statement.masks, statement.span, statement.images
+    encoded = b"".join(map(encode_point, commitments))
+    state = FiatShamir("zkp/bounds", statement.digest, context, encoded)
+    proof = Sections(data, state)
+    rows, masks = proof.points("rows", m + 1), proof.points("masks", len(images))
+    # One integer a position; bit t is row t.
+    matrix = state.weights("matrix", m * statement.parts * span)
+    projections = proof.scalars("projections", 128)
+    require(max(projections) < statement.ceiling, "projection-range")
+    g, target, rho = _linear(statement, state, matrix, projections)
+    [tau] = proof.scalars("masked-total", 1)
+    [c] = state.weights("opening", 1)
+    responses = [
+        proof.scalars(f"response-{i}", 1 + len(forms) + free)
+        for i, (forms, free) in enumerate(images)
+    ]
+    sums = proof.scalars("row-sums", m)
+    gamma = state.weights("square-weights", span)
+    first, *slopes = proof.scalars("cross-terms", m + 2)
+    e = state.wide("point") % Q
+    folded = proof.scalars("folded-row", 3 + h + statement.parts * span)
+    require(not proof.rest, "length")
+
+    shown = sum(dot(r, z[1 : 1 + len(r)]) for r, z in zip(rho, responses, strict=True))
+    require((sum(sums) - shown - tau - c * target) % Q == 0, "linear-total")
+    basis, (_, r, b, *w) = lagrange(range(m + 1), e), folded
+    left = _phi(gamma, w[h:]) + c * dot(basis[1:], [dot(each, w) for each in g]) + r + basis[0] * b
+    lines = [s + (e - i) * slopes[i] for i, s in enumerate([first, *sums])]
+    require(left % Q == dot([each * each for each in basis], lines), "squares")
+    require(commit(folded) == combine(basis, rows), "folded-row")
     for z, mask, commitment in zip(responses, masks, commitments, strict=True):
         require(commit(z) == combine([1, c], [mask, commitment]), "opening")
 
 
-def verify_opening(commitment, length, context, data):
-    state = FiatShamir("zkp/opening", "secp256k1", context, le(length, 8), encode_point(commitment))
-    _openings(Sections(data, state), [commitment], [length], [])
-
-
-def verify_bounds(statement, commitments, context, data):
-    m, span = statement.height, statement.span
-    encoded = b"".join(map(encode_point, commitments))
-    state = FiatShamir("zkp/bounds", statement.digest, context, encoded)
-    proof = Sections(data, state)
-    rows = proof.points("rows", m)
-    matrix = state.weights("matrix", 5 * m * span)  # One integer a position; bit t is row t.
-    projections = proof.scalars("projections", 128)
-    require(max(projections) < statement.ceiling, "projection-range")
-    linear, target, rho = _linear(statement, state, matrix, projections)
-    gamma = state.weights("square-weights", span)
-    rows = proof.points("mask-row", 1) + rows
-    cross = proof.points("cross-terms", 1)
-    e = state.wide("point") % Q
-    folded = proof.scalars("folded-row", 1 + 5 * span + statement.masks)
-    small, large = lagrange(range(m + 1), e), lagrange(range(2 * m + 1), e)
-    require(commit(folded) == combine(small, rows), "folded-row")
-    z = folded[1:]
-    quadratics = [
-        4 * x * (u - x) + 1 - y1 * y1 - y2 * y2 - y3 * y3
-        for x, u, y1, y2, y3 in (z[j : 5 * span : span] for j in range(span))
-    ]
-
-    def squares(g, *_):
-        return dot([large[0], *large[m + 1 :]], g[: m + 1])
-
-    def fold(g, *_):
-        return dot(large[1:], g[m + 1 :])
-
-    def total(g, *images):
-        shown = sum(dot(r, o[: len(r)]) for r, o in zip(rho, images, strict=True))
-        return sum(g[m + 1 : 2 * m + 1]) - shown
-
-    relations = [
-        ("squares", squares, dot(gamma, quadratics)),
-        ("linear-fold", fold, dot(small[1:], [dot(a, z) for a in linear])),
-        ("linear-total", total, target),
-    ]
-    lengths = [3 * m + 1] + [len(forms) + free for forms, free in statement.images]
-    _openings(proof, cross + list(commitments), lengths, relations)
+def _phi(gamma, parts):
+    positions = (parts[j :: len(gamma)] for j in range(len(gamma)))
+    return dot(gamma, [4 * x * (u - x) + 1 - dot(y, y) for x, u, *y in positions])
 
 
 def _linear(statement, state, matrix, projections):
-    """Steps 4 and 5: the vectors a, the scalar T and the weights of the images."""
+    """Steps 4 and 5: the vectors g, the scalar T and the weights of the images."""
     span, h = statement.span, statement.masks
     alpha = state.weights("projection-weights", 128)
-    delta = state.weights("upper-weights", statement.count)
-    epsilon = state.weights("value-weights", statement.count)
-    rho = [state.weights("image-weights", len(forms)) for forms, _ in statement.images]
+    counts = [statement.count, statement.count - len(statement.intervals)]
+    counts += [len(forms) for forms, _ in statement.images]
+    drawn = iter(state.weights("linear-weights", sum(counts)))
+    delta, epsilon, *rho = (list(islice(drawn, count)) for count in counts)
     columns = [sum(alpha[t] for t in range(128) if bits >> t & 1) for bits in matrix]
-    a = [columns[i : i + 5 * span] + [0] * h for i in range(0, len(columns), 5 * span)]
+    width = statement.parts * span
+    g = [[0] * h + columns[i : i + width] for i in range(0, len(columns), width)]
     for t in range(128):
-        a[t // h][5 * span + t % h] = alpha[t]
+        g[t // h][t % h] = alpha[t]
     constants = [-dot(alpha, projections)]
     homes = []  # For each entry: the inequality that introduced it, and its `lower`.
 
@@ -114,21 +108,22 @@ def _linear(statement, state, matrix, projections):
         constants.append(scale * constant)
         for entry, weight in zip(entries, weights, strict=True):
             home, lower = homes[entry]
-            a[home // span][home % span] += scale * weight
+            g[home // span][h + home % span] += scale * weight
             constants.append(scale * weight * lower)
 
     c = 0
     for value, upper, factors, lower in statement.constraints:
         for factor in factors or [1]:
-            a[c // span][span + c % span] += delta[c]
+            g[c // span][h + span + c % span] += delta[c]
             add_form(-delta[c] * factor, upper)
             if value is None:
                 homes.append((c, lower))
             else:
-                a[c // span][c % span] += epsilon[c]
-                add_form(-epsilon[c], value)
+                weight = epsilon[c - len(homes)]
+                g[c // span][h + c % span] += weight
+                add_form(-weight, value)
             c += 1
     for weights, (forms, _) in zip(rho, statement.images, strict=True):
         for weight, form in zip(weights, forms, strict=True):
             add_form(weight, form)
-    return a, -sum(constants), rho
+    return g, -sum(constants), rho

@@ -24,6 +24,10 @@ def interval_of(form, intervals):
     return constant + sum(map(min, ends)), constant + sum(map(max, ends))
 
 
+def roots(k):
+    return 3 if k <= 2**32 else 1 + roots(2 * isqrt(k))
+
+
 class Statement:
     def __init__(self, constraints, images=()):
         self.constraints, self.images = constraints, list(images)
@@ -35,10 +39,11 @@ class Statement:
             require(free >= 0, "statement")
             for each in forms:
                 interval_of(each, self.intervals)
-        self.height = min(16, isqrt(self.count // 8) + 1)
+        self.parts = 2 + roots(self.magnitude**2 // 4)
+        self.height = min(48, isqrt((self.parts * self.count + 128) // 10) + 1)
         self.span = -(-self.count // self.height)
         self.masks = -(-128 // self.height)
-        floor = 5 * self.height * self.span * (self.magnitude + 2)
+        floor = self.parts * self.height * self.span * (self.magnitude + 2)
         self.ceiling = 2 ** (floor.bit_length() + 16)
 
     def _add(self, value, upper, factors, lower):
