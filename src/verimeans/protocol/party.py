@@ -104,15 +104,15 @@ class Party:
 
     def prepare(self) -> bool:
         """Use a moment of waiting on the next deal. Returns False if there was nothing to do."""
-        return not self.done and self._masks.prepare()
+        return self._masks.prepare()
 
     def deal(self, query: Query) -> Dealt:
         """Share this party's answer to a query, and prove what the level asks."""
         plan = self.view.plan
         vector = self.contribution(query)
-        packed = plan.pack(self.number, vector)
-        if packed is None:
+        if not query.shape.limits[self.number - 1].holds(vector):
             raise InputError(f"the input of {self.terms.describe(self.number)} breaks its limits")
+        packed = plan.pack(vector)
         if not self.terms.signed:
             return Dealt(b"", plan.sharing.shamir.split(packed))
         dealing = plan.sharing.deal(packed, self._masks)

@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from operator import add, le
+from operator import add, index, le
 
 from sharing import LaneOverflow, Packing
 from verimeans.contracts import ImpossibleTotal, Shape
@@ -49,11 +48,17 @@ class Plan:
             self.systems = [systems[id(bounds)] for bounds in shape.limits]
         self.sharing = sharing_for(terms, self.packing.size)
 
-    def pack(self, party: int, vector: Sequence[int]) -> Vector | None:
-        """A party's vector in its lanes, or None if it breaks its limits."""
-        with suppress(LaneOverflow):
-            return self.packing.pack(vector) if self.shape.limits[party - 1].holds(vector) else None
-        return None
+    def pack(self, vector: Sequence[int]) -> Vector:
+        """A vector that is within its limits, in its lanes.
+
+        A cheater's round 0 can make a lane too narrow for an honest entry. It then carries: to
+        stop instead would show whose entry is large.
+        """
+        try:
+            return self.packing.pack(vector)
+        except LaneOverflow:
+            integers = list(map(index, vector))
+            return GROUP.field.vector([form(integers) for form in self.packing.forms()])
 
     def read_total(self, packed: Vector) -> list[int]:
         """Unpack a total, or raise `ImpossibleTotal`."""

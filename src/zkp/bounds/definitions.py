@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate, chain
 from operator import mul, sub
+from typing import cast
 
 from gmpy2 import mpz
 
@@ -15,10 +16,13 @@ class Definitions:
     The conditions are numbered in that order. An entry is its own inequality's x, plus `lower`.
     """
 
-    def __init__(self, bounds: Bounds, forms: Sequence[Linear]) -> None:
+    def __init__(self, bounds: Bounds, forms: Sequence[Linear], order: int) -> None:
+        def short(number: int) -> int:
+            return cast(int, mpz(number if -order < number < order else number % order))
+
         constraints = bounds.constraints
         factors = [c.factors if isinstance(c, Entries) else (1,) for c in constraints]
-        self._factors = list(map(mpz, chain(*factors)))
+        self._factors = list(map(short, chain(*factors)))
         self._constraint_ends = [0, *accumulate(map(len, factors))]
         places: list[int] = []
         terms: list[list[tuple[int, int]]] = [[] for _ in range(bounds.count)]
@@ -33,9 +37,9 @@ class Definitions:
         for number, (sign, form) in enumerate(signed):
             for entry, weight in zip(form.entries, form.weights, strict=True):
                 terms[places[entry]].append((number, sign * weight))
-        self._constants = [sign * form(bounds.lowest) for sign, form in signed]
+        self._constants = [short(sign * form(bounds.lowest)) for sign, form in signed]
         self._forms = [number for own in terms for number, _ in own]
-        self._coefficients = [mpz(coefficient) for own in terms for _, coefficient in own]
+        self._coefficients = [short(coefficient) for own in terms for _, coefficient in own]
         self._term_ends = [0, *accumulate(map(len, terms))]
         self.count = bounds.count + len(signed) - len(constraints)
 

@@ -96,7 +96,8 @@ class Statement:
 
     @cached_property
     def _definitions(self) -> Definitions:
-        return Definitions(self.bounds, [form for image in self.images for form in image.forms])
+        forms = [form for image in self.images for form in image.forms]
+        return Definitions(self.bounds, forms, self.group.field.order)
 
     def transcript(self, commitments: Sequence[Element], context: bytes) -> Transcript:
         if len(commitments) != len(self.images):
