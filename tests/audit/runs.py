@@ -30,6 +30,15 @@ def make_session(security="verified", parties=3, coded=(), **settings):
     return Session(Settings(**{"k": 2, "columns": COLUMNS, **settings}), members, security, True)
 
 
+def wide_case(parties, k, width):
+    """A `verified` session of two rounds, and its tables. Round 1 has k * width / 6 scalars."""
+    generator = np.random.default_rng(0)
+    columns = [Column(f"x{j}", 0, 1) for j in range(width)]
+    init = generator.integers(0, 5, (k, width)) / 4
+    session = make_session(parties=parties, k=k, columns=columns, init=init, max_iter=1)
+    return session, list(generator.random((parties, 24, width)))
+
+
 def make_tables(parties, seed=0):
     generator = np.random.default_rng(seed)
     return [
@@ -60,17 +69,23 @@ class Recording:
             (corrupt or {}).get(n, Party)(
                 self.session.terms,
                 KEYS[n],
-                acting.schedule(),
-                network.metered(n, LocalRows(table, acting.settings, 32 * n)),
+                self.schedule(acting),
+                network.metered(n, self.contribution(acting, n)),
                 code_key=CodeKey(SECRETS[n]),
                 past=self.past[: held[n - 1]],
             )
-            for n, table in enumerate(self.tables, 1)
+            for n in self.session.terms.numbers
         ]
         del self.past[min(held) :]
         self.sent = []
         network.run(self.parties, self._observe)
         return self.file.getvalue()
+
+    def schedule(self, acting):
+        return acting.schedule()
+
+    def contribution(self, acting, number):
+        return LocalRows(self.tables[number - 1], acting.settings, 32 * number)
 
     def _observe(self, number, event):
         if isinstance(event, Send):

@@ -1,6 +1,7 @@
 """Transcripts as lists of records, the frozen ones, and asking both verifiers at once."""
 
 import io
+import json
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +19,7 @@ from verimeans.transcript import header, read_frames, record
 from zkp import Rejected
 
 FROZEN = Path(__file__).parents[1] / "frozen" / "runs"
+SPECS = Path(__file__).parents[2] / "specs"
 
 
 class Sample(NamedTuple):
@@ -55,12 +57,13 @@ class Sample(NamedTuple):
         frames[place] = encode(self.signed(self.messages[place], body, **fields))
         return self.having(frames)
 
-    def audit(self):
-        return replay(io.BytesIO(self.data), self.terms, self.session.schedule())
+    def audit(self, schedule=None):
+        return replay(io.BytesIO(self.data), self.terms, schedule or self.session.schedule())
 
-    def audit_twice(self):
+    def audit_twice(self, schedule=None, its_twin=None):
         """The product's audit, once the second verifier has come to the same."""
-        first, second = self.audit(), second_verifier.audit(twin(self.session), self.data)
+        first = self.audit(schedule)
+        second = second_verifier.audit(twin(self.session), self.data, its_twin)
         blamed = first.fault and (first.fault.culprit, first.fault.round)
         assert (first.status, first.rounds) == (second.status, second.rounds), (str(first), second)
         assert blamed == (second.judgement and second.judgement[:2])
@@ -82,6 +85,27 @@ def judge_twice(session, evidence):
     found = first and (first.culprit, first.round, first.check == "false-complaint")
     assert found == (second and (*second[:2], second.charge == "false-complaint")), (first, second)
     return first
+
+
+def outcome(path):
+    """What `expected.json` says of a frozen file, once both verifiers have agreed on it."""
+    session = frozen_session(path.name)
+    if path.suffix == ".toml":
+        assert session.id == twin(session).id
+        return {"id": session.id.hex()}
+    if path.suffix == ".evidence":
+        verdict = judge_twice(session, path.read_bytes())
+        return {"culprit": verdict.culprit, "round": verdict.round}
+    sample = frozen(path.stem)
+    audit = sample.audit_twice() if sample.terms.signed else sample.audit()
+    found = {"rounds": audit.rounds, "runs": audit.runs}
+    if audit:
+        return found | {"result": audit.schedule.result().hex()}
+    return found | {"culprit": audit.fault.culprit, "round": audit.fault.round}
+
+
+def expected():
+    return json.loads((FROZEN / "expected.json").read_bytes())
 
 
 @cache

@@ -8,7 +8,7 @@ from tests.audit.damage import check_harmless, framing, rearrangements
 from tests.audit.runs import flipped
 from tests.audit.samples import frozen
 
-SAMPLES = ["verified.cheated", "verified.resumed", "malicious.cheated", "real"]
+SAMPLES = ["verified.cheated", "verified.resumed", "malicious.cheated", "real", "blocks"]
 each_sample = pytest.mark.parametrize("name", SAMPLES)
 
 

@@ -1,18 +1,24 @@
 """One false transcript for each check of the replay, most of them validly signed."""
 
+import json
 from dataclasses import replace
 
 import msgspec
 import numpy as np
 import pytest
 
+from tests import second_verifier
+from tests.audit.freeze import bounds_system
 from tests.audit.runs import COLUMNS, INIT, Recording, flipped, make_session
-from tests.audit.samples import Sample, frozen
+from tests.audit.samples import Sample, expected, frozen, twin
+from tests.audit.trials import evidence
 from tests.second_verifier.curve import Q
-from verimeans.protocol import Step
+from verimeans.protocol import Party, Step
 from verimeans.protocol.messages import Hello, decode, encode
+from zkp import SECP256K1, Opening
 
 OTHER = bytes([7]) * 32
+ROUNDS = expected()["verified.transcript"]["rounds"]
 
 
 def refused(sample, round, party, check):
@@ -77,7 +83,7 @@ def test_a_record_that_is_not_authentic(change, check):
 )
 def test_a_signed_header_for_another_place(step, field):
     sample = frozen("verified")
-    round = {Step.IDENTIFY: 0, Step.RESULT: 8}.get(step, 1)
+    round = {Step.IDENTIFY: 0, Step.RESULT: ROUNDS}.get(step, 1)
     refused(sample.forged(sample.place(step, round, 2), **field), round, 2, "order")
 
 
@@ -155,16 +161,56 @@ def test_a_code_based_proof_that_is_missing_or_not_asked_for():
         ("verified", Step.PARTIAL, lambda body: flipped(body, 0), "digest"),
         ("verified", Step.PARTIAL, lambda body: body + bytes(32), "length"),
         ("verified", Step.PARTIAL, lambda b: b[:-32] + Q.to_bytes(32, "little"), "scalar-range"),
-        ("malicious", Step.DEAL, lambda body: flipped(body, 132 + 30), "projection-range"),
-        ("malicious", Step.DEAL, lambda body: flipped(body, 132), "squares"),
-        ("malicious", Step.DEAL, lambda body: flipped(body, -32), "opening"),
-        ("malicious", Step.DEAL, lambda body: flipped(body, -64), "linear-total"),
+        ("blocks", Step.DEAL, lambda body: body[:33] + bytes(33) + body[66:], "opening"),
+        ("blocks", Step.DEAL, lambda body: body[33:66] + body[:33] + body[66:], "opening"),
+        ("blocks", Step.PARTIAL, lambda body: flipped(body, -32), "partial-sum"),
+        ("blocks", Step.PARTIAL, lambda body: flipped(body, 64), "partial-sum"),
     ],
 )
 def test_a_signed_body_that_is_false(name, step, change, check):
     sample = frozen(name)
     place = sample.place(step, 1, 2)
     refused(sample.forged(place, change(sample.messages[place].body)), 1, 2, check)
+
+
+@pytest.mark.parametrize(
+    ("section", "offset", "check"),
+    [
+        ("projections", 30, "projection-range"),
+        ("projections", 0, "linear-total"),
+        ("masked-total", 0, "linear-total"),
+        ("response-1", 32, "linear-total"),
+        ("row-sums", 0, "linear-total"),
+        ("cross-terms", 0, "squares"),
+        ("cross-terms", 32, "squares"),
+        ("folded-row", 32, "squares"),
+        ("folded-row", 64, "squares"),
+        ("folded-row", 0, "folded-row"),
+    ],
+)
+def test_both_name_the_check_that_a_proof_of_bounds_fails(section, offset, check):
+    sample = frozen("malicious")
+    quoted = evidence("malicious.deal")[1][2]
+    layout = bounds_system(json.dumps(quoted[2])).layout
+    start = -sum([*layout.values()][[*layout].index(section) :])
+    place = sample.place(Step.DEAL, 1, 2)
+    forged = sample.forged(place, flipped(sample.messages[place].body, start + offset))
+    refused(forged, 1, 2, check)
+    assert second_verifier.audit(twin(sample.session), forged.data).check == check
+
+
+def test_a_proof_of_bounds_that_opens_another_anchor():
+    """No edit gets this far, since a response changes every later challenge."""
+
+    class Forgetful(Party):
+        def deal(self, query):
+            if self.anchor:
+                self.anchor = Opening(SECP256K1.field.vector([0, *self.anchor.values]))
+            return super().deal(query)
+
+    session = frozen("malicious").session
+    fault = Sample(session, Recording(session).play(corrupt={2: Forgetful})).audit_twice().fault
+    assert (fault.culprit, fault.round, fault.verdict.check) == (2, 1, "opening")
 
 
 @pytest.mark.parametrize("name", ["verified", "malicious"])
@@ -185,7 +231,7 @@ def test_a_valid_deal_that_the_partial_sums_do_not_name():
 
 def test_another_result():
     sample = frozen("verified")
-    refused(sample.forged(-1, OTHER), 8, 3, "result")
+    refused(sample.forged(-1, OTHER), ROUNDS, 3, "result")
 
 
 @pytest.mark.parametrize(

@@ -1,42 +1,22 @@
 """Files of version 1 read as they did when they were written."""
 
-import json
-
 import pytest
 
-from tests.audit.samples import FROZEN, frozen, frozen_session, judge_twice, twin
+from tests.audit.samples import FROZEN, expected, frozen_session, judge_twice, outcome
 
-EXPECTED = json.loads((FROZEN / "expected.json").read_bytes())
-
-
-def each(suffix):
-    return pytest.mark.parametrize("path", sorted(FROZEN.glob(f"*.{suffix}")), ids=lambda p: p.name)
+EXPECTED = expected()
 
 
 def test_no_sample_is_missing():
     assert {path.name for path in FROZEN.iterdir()} == {*EXPECTED, "expected.json", "README.md"}
 
 
-@each("toml")
-def test_a_session_keeps_its_id(path):
-    session = frozen_session(path.name)
-    assert session.id == twin(session).id == bytes.fromhex(EXPECTED[path.name]["id"])
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_file_keeps_its_id_verdict_or_culprit(name):
+    assert outcome(FROZEN / name) == EXPECTED[name]
 
 
-@each("transcript")
-def test_a_transcript_keeps_its_verdict(path):
-    sample = frozen(path.stem)
-    audit = sample.audit_twice() if sample.terms.signed else sample.audit()
-    found = {"rounds": audit.rounds, "runs": audit.runs}
-    if audit:
-        found["result"] = audit.schedule.result().hex()
-    else:
-        found |= {"culprit": audit.fault.culprit, "round": audit.fault.round}
-    assert found == EXPECTED[path.name]
-
-
-@each("evidence")
-def test_evidence_keeps_its_culprit(path):
-    verdict = judge_twice(frozen_session(path.name), path.read_bytes())
-    assert {"culprit": verdict.culprit, "round": verdict.round} == EXPECTED[path.name]
-    assert judge_twice(frozen_session("real"), path.read_bytes()) is None
+@pytest.mark.parametrize("name", [name for name in EXPECTED if name.endswith(".evidence")])
+def test_evidence_is_against_party_2_and_for_its_own_session_alone(name):
+    assert EXPECTED[name] == {"culprit": 2, "round": 1}
+    assert judge_twice(frozen_session("real"), (FROZEN / name).read_bytes()) is None

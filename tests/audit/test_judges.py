@@ -5,32 +5,26 @@ import json
 import pytest
 
 from tests.audit.runs import flipped
-from tests.audit.samples import FROZEN, frozen, frozen_session, judge_twice, twin
-from tests.fuzz.edits import Packed, closed, make_consistent, opened
+from tests.audit.samples import frozen, frozen_session, twin
+from tests.audit.trials import (
+    CHARGE,
+    DEALS,
+    EXHIBITS,
+    FIRST,
+    LAST,
+    RECIPIENT,
+    ROUND,
+    RUN,
+    SENDER,
+    STATEMENT,
+    STEP,
+    TEXT,
+    blames_the_accused,
+    change,
+    evidence,
+)
+from tests.fuzz.edits import Packed, make_consistent, opened
 from verimeans.protocol import Step
-
-ACCUSED = 2
-CHARGE, EXHIBITS, STATEMENT, DEALS = ((1, field) for field in range(4))
-FIRST, LAST, TEXT = (*EXHIBITS, 0), (*EXHIBITS, -1), (*STATEMENT, 2)
-RUN, ROUND, STEP, SENDER, RECIPIENT = ((0, field) for field in range(1, 6))
-
-
-def evidence(name):
-    return opened((FROZEN / f"{name}.evidence").read_bytes())
-
-
-def change(tree, path, value):
-    for place in path[:-1]:
-        tree = tree[place]
-    tree[path[-1]] = value(tree[path[-1]]) if callable(value) else value
-
-
-def blames_the_accused(name, tree, signers=(1, 2, 3)):
-    session = frozen_session(name)
-    verdict = judge_twice(session, closed(twin(session), tree, signers))
-    assert verdict.accuser != ACCUSED
-    assert verdict.culprit in (ACCUSED, verdict.accuser)
-    return verdict.culprit == ACCUSED
 
 
 @pytest.mark.parametrize(
@@ -92,6 +86,8 @@ def test_an_exhibit_that_the_accused_did_not_sign(charge):
         ((*TEXT, 0, 1, 1, 1, 0), -1, False),
         ((*TEXT, 1, 0, 0, 0, 0, 0), -1, False),
         ((*STATEMENT, 1), b"", False),
+        pytest.param((*TEXT, 1, 0, 0, 0, 2), 10**4299, True, id="longest-number"),
+        pytest.param((*TEXT, 1, 0, 0, 0, 2), -(10**4299), False, id="too-long-a-number"),
     ],
 )
 def test_a_statement_that_the_accused_made_up(path, value, admitted):

@@ -3,19 +3,18 @@
 import json
 import re
 from itertools import accumulate
-from pathlib import Path
 
 import pytest
 
 import zkp
 from sharing import Packing
+from tests.audit.freeze import bounds_system
 from tests.audit.runs import COLUMNS, flipped, make_session
-from tests.audit.samples import twin
+from tests.audit.samples import SPECS, twin
 from tests.second_verifier import curve, hashing, proofs, rounds
 from tests.second_verifier.kmeans import Schedule
 from tests.second_verifier.statement import parse_statement
 
-SPECS = Path(__file__).parents[2] / "specs"
 VECTORS = json.loads((SPECS / "vectors.json").read_bytes())
 GROUP = zkp.SECP256K1
 unhex = bytes.fromhex
@@ -71,29 +70,27 @@ def accepts_only(case, layout, *verifiers):
         assert not any(verify(other, context) for other in others)
 
 
-def test_the_proof_of_an_opening():
+def test_the_proof_of_openings():
     case = VECTORS["opening"]
-    system, commitment = zkp.OpeningProof(case["length"]), unhex(case["commitment"])
-    claim = curve.point(commitment), case["length"]
+    system, encoded = zkp.OpeningProof(case["length"]), (unhex(case["commitments"]), 2)
+    claim = curve.points(*encoded), case["length"]
     accepts_only(
         case,
         system.layout,
-        lambda proof, context: system.verify(GROUP.decode(commitment), proof, context),
-        lambda proof, context: hashing.passes(proofs.verify_opening, *claim, context, proof),
+        lambda proof, context: system.verify(GROUP.decode_many(*encoded), proof, context),
+        lambda proof, context: hashing.passes(proofs.verify_openings, *claim, context, proof),
     )
 
 
 def test_the_proof_of_bounds():
     case = VECTORS["bounds"]
-    constraints, images = json.loads(case["text"])
-    images = [zkp.Image([zkp.Linear(*form) for form in forms], free) for forms, free in images]
-    system = zkp.BoundsProof(zkp.Bounds.from_lists(constraints), images)
+    system = bounds_system(case["text"])
     first, second = system.statement, parse_statement(case["text"].encode())
     for each in (first, second):
-        found = each.text.decode(), each.digest.hex(), each.height, each.span
-        assert found == (case["text"], case["digest"], case["height"], case["span"])
+        found = each.text.decode(), each.digest.hex(), each.parts, each.height, each.span
+        assert found == tuple(case[key] for key in ("text", "digest", "parts", "height", "span"))
     assert 2**first.ceiling_bits == second.ceiling == case["ceiling"]
-    encoded = unhex(case["commitments"]), len(images)
+    encoded = unhex(case["commitments"]), len(first.images)
     claim = second, curve.points(*encoded)
     accepts_only(
         case,

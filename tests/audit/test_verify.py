@@ -9,10 +9,12 @@ import numpy as np
 import pytest
 
 from tests.audit.runs import COLUMNS, make_session
-from tests.audit.samples import FROZEN, frozen
+from tests.audit.samples import FROZEN, expected, frozen
 from verimeans import verify_transcript
 from verimeans.errors import InputError
 from verimeans.simulation import simulate
+
+ROUNDS = expected()["verified.transcript"]["rounds"]
 
 
 def verify(name, **options):
@@ -24,7 +26,7 @@ def test_a_session_may_be_a_path_or_an_object():
     sample, path = frozen("verified"), FROZEN / "verified.transcript"
     for session in (sample.session, str(FROZEN / "verified.toml")):
         audit = verify_transcript(str(path), session)
-        assert str(audit) == "verified: 8 rounds, signed by all 3 parties"
+        assert str(audit) == f"verified: {ROUNDS} rounds, signed by all 3 parties"
 
 
 def test_a_session_that_differs_in_one_setting_is_another():
@@ -42,7 +44,7 @@ def test_a_semi_honest_run_replays_but_never_verifies():
 def test_on_round_sees_each_round_once_and_no_repeat():
     seen = []
     verify("verified.resumed", on_round=lambda schedule: seen.append(schedule.rounds))
-    assert seen == list(range(1, 9))
+    assert seen == list(range(1, ROUNDS + 1))
 
 
 def test_centres_rounded_to_15_digits_match():
@@ -65,8 +67,8 @@ def test_centres_rounded_to_15_digits_match():
 )
 def test_other_centres_do_not_match(change):
     audit = verify("verified", centers=change(verify("verified").schedule.centers))
-    assert (audit.status, audit.failure.check, audit.failure.round) == ("invalid", "centers", 7)
-    assert audit.failure.party is None
+    assert (audit.status, audit.failure.check) == ("invalid", "centers")
+    assert (audit.failure.round, audit.failure.party) == (ROUNDS - 1, None)
 
 
 def test_centres_do_not_hide_a_cheater():

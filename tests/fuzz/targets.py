@@ -20,7 +20,7 @@ CHEATER = 2
 """Who cheated in every frozen sample. The other parties are honest."""
 SESSIONS = ["verified", "malicious", "semi-honest", "real"]
 TRANSCRIPTS = ["verified", "verified.resumed", "verified.cheated", "malicious.cheated"]
-TRANSCRIPTS += ["malicious.resumed", "real"]
+TRANSCRIPTS += ["malicious.resumed", "real", "blocks"]
 
 
 def message(data):

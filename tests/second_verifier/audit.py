@@ -54,8 +54,8 @@ class _Complained(Exception):
     pass
 
 
-def audit(session, data):
-    auditor = _Auditor(session, data)
+def audit(session, data, schedule=None):
+    auditor = _Auditor(session, data, schedule or Schedule(session))
     try:
         auditor.replay()
     except Reject as error:
@@ -68,9 +68,9 @@ def audit(session, data):
 
 
 class _Auditor:
-    def __init__(self, session, data):
+    def __init__(self, session, data, schedule):
         self.session, self.data, self.at = session, data, len(MAGIC) + 32
-        self.schedule, self.numbers = Schedule(session), range(1, session.n + 1)
+        self.schedule, self.numbers = schedule, range(1, session.n + 1)
         self.run, self.held, self.history = None, 0, session.id
         self.first_query = self.first_total = self.anchors = None
         self.first_layout = self.first_largest = None
@@ -180,8 +180,9 @@ class _Auditor:
         images = [[[packed_form(scalar, entries) for scalar in layout], 0]]
         if query.link:
             images.append(self.link_image(query.link, intervals))
-        text = Statement(query.constraints[i], images).text
-        return Claim(len(layout), self.anchors[i] if query.link else b"", text)
+        statement = Statement(query.constraints[i], images)
+        require(len(statement.text) <= self.session.max_statement, "query")
+        return Claim(len(layout), self.anchors[i] if query.link else b"", statement.text)
 
     def link_image(self, link, intervals):
         anchored = [scalar for scalar in self.first_layout if scalar[0][0] < len(link)]

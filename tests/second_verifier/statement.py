@@ -73,10 +73,15 @@ class Statement:
 
 def parse_statement(text):
     try:
-        constraints, images = _list(json.loads(text.decode()), 2)
+        constraints, images = _list(json.loads(text.decode(), parse_int=_decimal), 2)
     except (ValueError, RecursionError):
         raise Reject("statement") from None
     return Statement(list(map(_constraint, _list(constraints))), list(map(_image, _list(images))))
+
+
+def _decimal(characters):
+    require(len(characters) <= 4300, "statement")
+    return int(characters)
 
 
 def _list(item, length=None):
