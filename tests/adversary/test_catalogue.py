@@ -17,7 +17,7 @@ from verimeans.contracts import Bounds, Shape
 from verimeans.simulation import SumSchedule
 
 DEMONSTRATIONS = [name for name, entry in CATALOGUE.items() if isinstance(entry, Demonstration)]
-BOUNDS_ONLY = ("rows", "projections", "mask-row", "cross-terms", "folded-row", "masked-relations")
+BOUNDS_ONLY = ("rows", "projections", "masked-total", "row-sums", "cross-terms", "folded-row")
 NEED_TWO_HONEST = {"equivocation", "split-partial"}
 
 
@@ -30,7 +30,7 @@ def test_at_the_default_level_with_every_coalition(name, clustering):
 def test_at_verified_among_four_with_another_schedule_and_no_rushing(name):
     corrupt = (1, 4) if name in NEED_TWO_HONEST else (4, 1, 2)
     outcome = run_attack(CASES[name], tally(4), "verified", corrupt, rushing=False)
-    if name.startswith((*BOUNDS_ONLY, "response-1", "response-2")):
+    if name.startswith((*BOUNDS_ONLY, "response-1")):
         assert not outcome.applies
     else:
         assert outcome.as_promised, outcome
@@ -69,7 +69,7 @@ def single_sum():
         ("stale-partial", "two rounds"),
         ("equivocation", "two honest parties"),
         ("cancelling-shares", "two corrupt dealers"),
-        ("response-2-short", "no response-2"),
+        ("response-1-short", "no response-1"),
     ],
 )
 def test_an_attack_that_does_not_apply_says_so(name, reason, single_sum):
@@ -83,3 +83,18 @@ def test_an_attack_that_does_not_apply_says_so(name, reason, single_sum):
 )
 def test_attacks_adapt_to_a_single_plain_sum(name, single_sum):
     assert failures(CASES[name], single_sum) == []
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("wrong-share", "wrong-blinding", "cancelling-shares", "steered-partial", "equivocation"),
+        *("rogue-commitment", "commitments-long", "identity-commitments", "response-0-changed"),
+    ],
+)
+def test_attacks_adapt_to_commitments_in_blocks(name):
+    shape = Shape((Bounds.between(0, 2**200, length=109),) * 3)
+    scenario = Scenario(lambda: SumSchedule(shape), [lambda _: list(range(109))] * 3)
+    corrupt = (2,) if name in NEED_TWO_HONEST else (2, 3)
+    outcome = run_attack(CASES[name], scenario, "verified", corrupt)
+    assert outcome.as_promised, outcome

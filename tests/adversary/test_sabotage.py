@@ -3,6 +3,9 @@
 So the attacks are as strong as they claim, and a clean table means something.
 """
 
+import inspect
+from types import SimpleNamespace
+
 import pytest
 
 from tests.adversary.tally import tally
@@ -10,7 +13,6 @@ from verimeans.adversary import CASES, observer, run_attack
 from verimeans.protocol import evidence, messages, statement
 from zkp import Pedersen, Rejected, opening
 from zkp.bounds import proof
-from zkp.bounds.statement import Statement
 from zkp.field import Field
 
 
@@ -18,14 +20,12 @@ def outcome_of(name, level="malicious"):
     return run_attack(CASES[name], tally(), level, (2, 3))
 
 
-def without_relation(monkeypatch, check):
-    relations = Statement.relations
-
-    def others(*arguments):
-        vacuous = opening.Relation(check, {}, 0)
-        return [vacuous if r.check == check else r for r in relations(*arguments)]
-
-    monkeypatch.setattr(Statement, "relations", others)
+def without_check(monkeypatch, check):
+    source, rejection = inspect.getsource(proof), f'raise Rejected("{check}")'
+    assert source.count(rejection) == 1
+    lenient = {"__name__": proof.__name__}
+    exec(source.replace(rejection, "pass"), lenient)
+    monkeypatch.setattr(proof.BoundsProof, "equations", lenient["BoundsProof"].equations)
 
 
 @pytest.mark.parametrize(
@@ -40,24 +40,31 @@ def without_relation(monkeypatch, check):
     ],
 )
 def test_a_poisoner_fails_only_the_squares(name, monkeypatch):
-    without_relation(monkeypatch, "squares")
+    without_check(monkeypatch, "squares")
     assert outcome_of(name).check in (None, "total")
 
 
 @pytest.mark.parametrize("name", ["switched-count", "switched-totals"])
 def test_switched_data_fails_only_the_link(name, monkeypatch):
-    without_relation(monkeypatch, "linear-total")
+    without_check(monkeypatch, "linear-total")
     assert outcome_of(name).check == "total"
+
+
+def test_counts_over_their_joint_limit_fail_the_squares_as_well_as_the_link(
+    monkeypatch, clustering
+):
+    without_check(monkeypatch, "linear-total")
+    assert run_attack(CASES["counts-over-max-rows"], clustering).check == "squares"
 
 
 @pytest.mark.parametrize("name", ["value-near-q", "fraction"])
 def test_a_modular_witness_fails_only_the_projections(name, monkeypatch):
-    monkeypatch.setattr(proof, "max", lambda _: 0, raising=False)
+    without_check(monkeypatch, "projection-range")
     assert outcome_of(name).check in (None, "total")
 
 
 def test_an_accepted_poison_is_a_breach(monkeypatch, clustering):
-    without_relation(monkeypatch, "squares")
+    without_check(monkeypatch, "squares")
     outcome = run_attack(CASES["poisoned-input"], clustering)
     assert (outcome.ending, outcome.round, outcome.breach) == ("succeeded", 1, True)
 
@@ -71,7 +78,8 @@ def test_a_rogue_dealer_fails_only_its_proof(name, monkeypatch):
 
 
 def test_cancelling_shares_pass_a_batch_without_random_weights(monkeypatch):
-    monkeypatch.setattr("zkp.pedersen.secrets.randbits", lambda _: 1)
+    ones = SimpleNamespace(urandom=lambda size: (1).to_bytes(16, "little") * (size // 16))
+    monkeypatch.setattr("zkp.pedersen.os", ones)
     outcome = outcome_of("cancelling-shares")
     assert (outcome.ending, outcome.breach) == ("no-fault", True)
     assert outcome_of("wrong-share").ending == "proven"

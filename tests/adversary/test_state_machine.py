@@ -19,7 +19,6 @@ from msgspec.structs import replace
 
 from tests.adversary.tampering import Tampering, choose, edited
 from tests.adversary.world import ENDINGS, World
-from verimeans.adversary.forgery import proof_layout
 from verimeans.protocol import Step
 from verimeans.protocol.evidence import Charge, Complaint
 from verimeans.protocol.messages import Hello, Message, decode, encode, hash_body
@@ -222,7 +221,7 @@ class Corruption(Tampering, RuleBasedStateMachine):
         quote = Quoted(size, anchor, json.dumps(text, separators=(",", ":")).encode())
         try:
             statement = Statement.from_quote(terms, quote)
-            named, length = statement.hash, sum(proof_layout(statement).values()) % 2**16
+            named, length = statement.hash, sum(statement.proof.layout.values()) % 2**16
         except Rejected:
             named, length = hash_body(b""), 0
         body = bytes(GROUP.element_size * len(terms.signers) + length)

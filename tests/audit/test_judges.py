@@ -111,6 +111,20 @@ def test_a_statement_has_one_text(path, value):
     assert not blames_the_accused("malicious.deal", tree)
 
 
+@pytest.mark.parametrize("spare", [0, -1])
+def test_a_statement_has_at_most_max_length_entries(spare):
+    session, tree = frozen_session("malicious"), evidence("malicious.deal")
+
+    def lengthened(constraints):
+        room = session.terms.max_length - sum(len(factors) for _, _, factors, _ in constraints)
+        extra = [[None, [[], [], 1], [0] * (room - spare), 0]] if room - spare else []
+        return [*constraints, *extra]
+
+    change(tree, (*TEXT, 0), lengthened)
+    make_consistent(twin(session), tree)
+    assert blames_the_accused("malicious.deal", tree) == (spare == 0)
+
+
 def test_a_statement_has_at_most_two_images():
     tree = evidence("malicious.deal")
     change(tree, (*TEXT, 1), lambda images: [*images, images[1]])

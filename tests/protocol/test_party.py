@@ -7,12 +7,11 @@ from msgspec.structs import replace
 
 from tests.protocol.wire import TOTALS, Split, Wire, nudged, only, splitting
 from verimeans import CheatingProven, Disagreement, InputError, Silence
-from verimeans.contracts import LEVELS, Bounds, Entries, ImpossibleTotal, Linear, Shape
+from verimeans.contracts import LEVELS
 from verimeans.protocol import Party, Record, Signer, Step, Terms
 from verimeans.protocol.messages import Hello, Message, decode, encode, hash_body, read_frame
-from verimeans.protocol.plan import Plan
 from verimeans.protocol.terms import CODE_BASED
-from zkp import SECP256K1, Rejected, SigningKey
+from zkp import Rejected, SigningKey
 
 ROUND_STEPS = [Step.DEAL, Step.SHARE, Step.PARTIAL]
 
@@ -219,19 +218,6 @@ def test_a_total_that_breaks_the_link_stops_a_verified_run():
     wire = Wire()
     wire.contributions[2] = lambda query: [5 + query.public, 1]
     assert (wire.run().fault().check, wire.fault().round) == ("total", 1)
-
-
-def test_impossible_totals():
-    terms = Wire(size=2).terms
-    limits = (Bounds([Entries([3], lower=1), Entries([4])]),) * 2
-    first = Plan(terms, Shape(limits, anchored=1), None)
-    later = Plan(terms, Shape(limits, link=(Linear([0, 1], constant=1),)), first)
-    assert later.read_total(later.packing.pack([2, 8]), [12, 0]) == [2, 8]
-    for total, anchored in ([1, 8], 11), ([2, 9], 13), ([2, 8], 11):
-        with pytest.raises(ImpossibleTotal):
-            later.read_total(later.packing.pack(total), [anchored, 0])
-    with pytest.raises(ImpossibleTotal, match="lanes"):
-        first.read_total(SECP256K1.field.vector(2 + (1 << 8)), [])
 
 
 def test_frames_are_capped_and_unsigned_ones_are_bare():

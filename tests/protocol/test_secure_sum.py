@@ -125,7 +125,7 @@ def test_a_bad_shape_is_refused(shape, message):
     ("later", "message"),
     [
         (Shape((Bounds.between(0, 9, 3),) * 2), "max_length"),
-        (Shape((SMALL,) * 2, link=(Linear([0], [2**251]),)), "link could wrap"),
+        (Shape((SMALL,) * 2, link=(Linear([0], [2**252]),)), "far larger"),
         (Shape((SMALL,) * 2, link=(Linear([0]), Linear([1]))), "one form for each"),
     ],
 )

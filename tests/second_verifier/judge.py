@@ -87,6 +87,7 @@ def _claim(session, quoted):
     require(len(quoted.text) <= session.max_statement, "statement")
     statement = parse_statement(quoted.text)
     require(statement.text == quoted.text and len(statement.images) in (1, 2), "statement")
+    require(len(statement.intervals) <= session.max_length, "statement")
     points(quoted.anchor, len(statement.images) - 1)
     return quoted
 

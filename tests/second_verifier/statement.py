@@ -43,7 +43,7 @@ class Statement:
         self.height = min(48, isqrt((self.parts * self.count + 128) // 10) + 1)
         self.span = -(-self.count // self.height)
         self.masks = -(-128 // self.height)
-        floor = self.parts * self.height * self.span * (self.magnitude + 2)
+        floor = 5 * self.height * self.span * (self.magnitude + 2)
         self.ceiling = 2 ** (floor.bit_length() + 16)
 
     def _add(self, value, upper, factors, lower):
@@ -67,7 +67,7 @@ class Statement:
 
     @property
     def digest(self):
-        require(16 * self.ceiling**2 < Q, "statement")
+        require(15 * self.ceiling**2 < Q, "statement")
         return digest("zkp/bounds/statement", "secp256k1", self.text)
 
 

@@ -10,9 +10,15 @@ SECRET = [42, 0, Q - 1]
 vector = SECP256K1.field.vector
 
 
-@pytest.fixture(params=[FeldmanSharing, PedersenSharing])
+@pytest.fixture(params=list(product([FeldmanSharing, PedersenSharing], [1, 2])))
 def scheme(request, group):
-    return request.param(3, [1, 2, 5, Q - 1], length=3, group=group)
+    kind, blocks = request.param
+    return kind(3, [1, 2, 5, Q - 1], length=3, group=group, blocks=blocks)
+
+
+def opens(scheme, dealing):
+    first = dealing.commitments[: scheme.blocks]
+    return Pedersen(scheme.group).commitments(dealing.openings) == list(first)
 
 
 def off_by(error, share, place=-1):
@@ -23,16 +29,16 @@ def off_by(error, share, place=-1):
 
 def test_an_honest_dealing(scheme):
     dealing = scheme.deal(SECRET)
-    assert len(dealing.commitments) == 3
+    assert len(dealing.commitments) == 3 * scheme.blocks
     assert all(scheme.verify(dealing.commitments, share) for share in dealing.shares)
     assert list(scheme.reconstruct(dealing.commitments, dealing.shares[:0:-1])) == SECRET
-    assert Pedersen(scheme.group).verify(dealing.commitments[0], dealing.opening)
-    assert list(dealing.opening.values) == SECRET
-    assert str(Q - 1) not in repr(dealing.opening)
+    assert opens(scheme, dealing)
+    assert [value for opening in dealing.openings for value in opening.values] == SECRET
+    assert str(Q - 1) not in repr(dealing.openings)
 
 
 def test_only_pedersens_commitments_hide_the_secret(scheme):
-    guess, _ = Pedersen(scheme.group).commit(SECRET, blinding=0)
+    guess, _ = Pedersen(scheme.group).commit(SECRET[: 3 // scheme.blocks], blinding=0)
     seen = {guess, scheme.deal(SECRET).commitments[0], scheme.deal(SECRET).commitments[0]}
     assert len(seen) == (1 if isinstance(scheme, FeldmanSharing) else 3)
 
@@ -43,15 +49,15 @@ def test_every_value_of_a_share_and_every_commitment_counts(scheme):
     for place in range(len(share.values)):
         assert not scheme.verify(dealing.commitments, off_by(1, share, place))
     assert not scheme.verify(dealing.commitments, Share(5, share.values))
-    for degree in range(3):
+    for place in range(3 * scheme.blocks):
         commitments = list(dealing.commitments)
-        commitments[degree] = group.add(commitments[degree], group.generator)
+        commitments[place] = group.add(commitments[place], group.generator)
         assert not scheme.verify(commitments, share)
 
 
 def test_misshapen_shares_fail_even_if_they_lie_on_the_polynomial(scheme):
     zeros = vector([0] * (scheme.blinded + 3))
-    commitments = [scheme.group.identity] * 3
+    commitments = [scheme.group.identity] * 3 * scheme.blocks
     claims = [
         (commitments, Share(1, zeros)),
         (commitments, Share(1, zeros[1:])),
@@ -86,7 +92,7 @@ def test_reconstruction_passes_over_bad_and_repeated_shares(scheme):
 def test_dealings_add(scheme):
     total = scheme.add([scheme.deal(SECRET), scheme.deal([1, 2, 3])])
     assert list(scheme.reconstruct(total.commitments, total.shares)) == [43, 2, 2]
-    assert Pedersen(scheme.group).verify(total.commitments[0], total.opening)
+    assert opens(scheme, total)
 
 
 def test_dealings_whose_commitments_cancel(group):
@@ -107,3 +113,20 @@ def test_a_dealer_cannot_raise_the_degree():
 def test_a_secret_of_another_length_is_refused(scheme):
     with pytest.raises(ValueError, match="secret of 3 values"):
         scheme.deal(1)
+
+
+def test_errors_that_cancel_between_blocks_are_caught():
+    scheme = PedersenSharing(2, 2, length=2, blocks=2)
+    dealing = scheme.deal([1, 2])
+    assert not scheme.verify(dealing.commitments, off_by(-1, off_by(1, dealing.shares[0]), -2))
+
+
+def test_each_block_has_its_own_blinding():
+    dealing = PedersenSharing(2, 2, length=2, blocks=2).deal([7, 7])
+    assert len(set(dealing.commitments)) == len(set(dealing.shares[0].values)) == 4
+
+
+@pytest.mark.parametrize("blocks", [0, 4])
+def test_a_block_is_never_empty(blocks):
+    with pytest.raises(ValueError, match="at least one block"):
+        PedersenSharing(2, 2, length=3, blocks=blocks)

@@ -2,19 +2,17 @@
 
 from copy import copy
 from math import isqrt
-from operator import mul
-from unittest.mock import patch
 
 import numpy as np
 
 from tests.zkp.helpers import Q
-from zkp import Pedersen, Rejected
+from zkp import Masks, Pedersen, Rejected
 from zkp.bounds import prover
-from zkp.bounds.squares import three_squares
+from zkp.bounds.squares import split
 
 
 def bit_rows(matrix):
-    return np.unpackbits(matrix, axis=1, bitorder="little").T.tolist()
+    return np.unpackbits(matrix.reshape(-1, 16), axis=1, bitorder="little").T.tolist()
 
 
 def commit_images(system, vector):
@@ -27,12 +25,13 @@ def commit_images(system, vector):
     return [commitment for commitment, _ in pairs], [opening for _, opening in pairs]
 
 
-def nearest_roots(number):
+def nearest_roots(number, largest):
     """Small roots: the right ones if there are any."""
-    return three_squares(number) if number > 0 else (1, 0, 0)
+    k = number // 4
+    return [int(root) for (root,) in split([k if 0 <= k <= largest else 0], largest)]
 
 
-def modular_roots(number):
+def modular_roots(number, _largest):
     """Roots whose squares add up to the number modulo q: with i*i = -1 it is a*a - b*b."""
     i = next(r for r in (pow(n, Q // 4, Q) for n in range(2, 50)) if r * r % Q == Q - 1)
     number, half = number % Q, (Q + 1) // 2
@@ -42,29 +41,28 @@ def modular_roots(number):
 
 
 def witness_for(system, xs, us, roots=nearest_roots):
-    padding = [0] * (system.statement.height * system.statement.span - len(xs))
+    statement = system.statement
+    padding = [0] * (statement.height * statement.span - len(xs))
     xs, us = [*xs, *padding], [*us, *padding]
-    triples = [roots(4 * x * (u - x) + 1) for x, u in zip(xs, us, strict=True)]
-    return [xs, us, *map(list, zip(*triples, strict=True))]
-
-
-def true_projections(matrix, vector, _bits):
-    values = list(vector)
-    return [sum(map(mul, row, values)) % Q for row in bit_rows(matrix)]
+    numbers = [4 * x * (u - x) + 1 for x, u in zip(xs, us, strict=True)]
+    found = [roots(number, statement.largest_product) for number in numbers]
+    return [xs, us, *map(list, zip(*found, strict=True))]
 
 
 def without_ceiling(system):
     """The same proof system, with any scalar allowed as a projection."""
     loose = copy(system)
     loose.statement = copy(system.statement)
-    loose.statement.floor, loose.statement.ceiling_bits = 0, 256
+    loose.statement.ceiling_bits = 256
     return loose
 
 
-def forge(system, witness, commitments, openings, project=true_projections):
-    """Run the real prover on any witness, with projections that are right modulo q."""
-    with patch.object(prover, "project", project):
-        return prover.prove_witness(system.statement, witness, commitments, openings, b"")
+def forge(system, witness, commitments, openings, project=list):
+    """Run the real prover on any witness. `project` may change its true projections."""
+    statement = system.statement
+    middle = [1 << statement.floor.bit_length() + 15] * 128
+    done = prover.commit(statement, witness, middle, commitments, b"", Masks(statement.group))
+    return prover.answer(statement, done._replace(projections=project(done.projections)), openings)
 
 
 def failed_checks(system, commitments, proof):

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.zkp.cheating import commit_images, forge, true_projections
+from tests.zkp.cheating import commit_images
 from tests.zkp.helpers import Q, damaged, flipped, spans
 from zkp import (
     SECP256K1,
@@ -19,10 +19,11 @@ from zkp import (
     Entries,
     Image,
     Linear,
+    Masks,
     Pedersen,
     Transcript,
 )
-from zkp.bounds.prover import find_witness
+from zkp.bounds import prover
 from zkp.wire import split
 
 BOUNDS = Bounds(
@@ -93,7 +94,7 @@ def test_a_proof_in_either_group(group):
     assert not system.verify(*claim._replace(context=b""))
 
 
-@pytest.mark.parametrize("length", [1, 7, 8, 9, 31, 32, 33, 34, 72, 73, 1799, 1800, 2049])
+@pytest.mark.parametrize("length", [1, 4, 5, 6, 7, 23, 24, 25, 424, 425, 4392, 4393, 4705])
 def test_sizes_around_row_boundaries(length):
     system = BoundsProof(Bounds.between(-1, 1, length))
     assert system.verify(*claim_for(system, np.arange(length) % 3 - 1))
@@ -131,7 +132,7 @@ def test_no_damaged_proof_passes():
 
 def test_every_scalar_of_the_responses_counts():
     commitments, proof, context = sample()
-    start = next(start for name, start, _ in spans(SYSTEM.layout) if name == "masked-relations")
+    start = next(start for name, start, _ in spans(SYSTEM.layout) if name == "masked-total")
     for position in range(start, len(proof), 32):
         assert not SYSTEM.verify(commitments, flipped(proof, position), context)
 
@@ -171,26 +172,25 @@ def challenges(claim):
 
 def test_each_challenge_follows_what_it_tests():
     events = challenges(sample())
-    weights = ["projection", "upper", "value", "image", "image", "square"]
     assert [label for label, _ in events] == [
-        *("rows", "matrix", "projections", *(f"{name}-weights" for name in weights)),
-        *("mask-row", "cross-terms", "point", "folded-row", "masks", "masked-relations", "opening"),
-        *("response-0", "response-1", "response-2"),
+        *("rows", "masks", "matrix", "projections", "projection-weights", "linear-weights"),
+        *("masked-total", "opening", "response-0", "response-1", "row-sums", "square-weights"),
+        *("cross-terms", "point", "folded-row"),
     ]
     assert b"".join(data for label, data in events if label in SYSTEM.layout) == sample().proof
     for image in range(2):
         commitments = list(sample().commitments)
         commitments[image] = SECP256K1.generator
-        assert challenges(sample()._replace(commitments=commitments))[1] != events[1]
+        assert challenges(sample()._replace(commitments=commitments))[2] != events[2]
 
 
 def test_a_batch_names_each_false_claim():
     good = [sample(), claim_for(SYSTEM, [0] * 6 + [-3, -3], b"other")]
     short = sample()._replace(proof=b"")
-    unopened = sample()._replace(proof=flipped(sample().proof, -32))
+    unopened = sample()._replace(proof=flipped(sample().proof, -SYSTEM.layout["folded-row"]))
     assert SYSTEM.failures([]) == SYSTEM.failures(good) == {}
     batch = [good[0], short, good[1], unopened, good[0]]
-    assert SYSTEM.failures(batch) == {1: "length", 3: "opening"}
+    assert SYSTEM.failures(batch) == {1: "length", 3: "folded-row"}
 
 
 def test_two_proofs_of_one_opening_share_no_value_and_show_no_small_one():
@@ -199,7 +199,7 @@ def test_two_proofs_of_one_opening_share_no_value_and_show_no_small_one():
         split(SYSTEM.prove(VECTOR, commitments, openings, b""), SYSTEM.layout) for _ in range(2)
     )
     for name in SYSTEM.layout.keys() - {"projections"}:
-        size = 33 if name in {"rows", "mask-row", "cross-terms", "masks"} else 32
+        size = 33 if name in {"rows", "masks"} else 32
         data = first[name] + second[name]
         values = [int.from_bytes(data[i : i + size], "little") for i in range(0, len(data), size)]
         assert len(set(values)) == len(values)
@@ -217,14 +217,23 @@ def test_projections_are_spread_alike_for_any_witness():
 
 
 def test_the_prover_starts_afresh_rather_than_show_a_projection_that_leaks():
-    statement, (commitments, openings) = SYSTEM.statement, commit_images(SYSTEM, VECTOR)
+    statement, honest = SYSTEM.statement, prover.project
     leaking, attempts = [statement.floor - 1, 1 << statement.ceiling_bits], []
 
-    def project(matrix, vector, bits):
-        attempts.append((matrix.tobytes(), vector))
-        projections = true_projections(matrix, vector, bits)
+    def project(matrix, values):
+        attempts.append((matrix.tobytes(), values.tobytes()))
+        projections = honest(matrix, values)
         return [*projections[1:], leaking.pop()] if leaking else projections
 
-    proof = forge(SYSTEM, find_witness(statement, VECTOR), commitments, openings, project)
-    assert SYSTEM.verify(commitments, proof, b"")
+    with patch.object(prover, "project", project):
+        assert SYSTEM.verify(*claim_for(SYSTEM, VECTOR))
     assert all(len(set(part)) == len(attempts) >= 3 for part in zip(*attempts, strict=True))
+
+
+def test_every_row_has_uniform_masks_of_its_own():
+    statement, (commitments, _) = SYSTEM.statement, commit_images(SYSTEM, VECTOR)
+    witness = prover.build_witness(statement, VECTOR)
+    rows = prover.commit(statement, witness, [0] * 128, commitments, b"", Masks()).rows
+    secret = [*rows[0], *(value for row in rows[1:] for value in row[:3])]
+    assert len(set(secret)) == len(secret)
+    assert min(secret) > 2**200

@@ -1,5 +1,6 @@
 """Each check of the proof of bounds is the only one that stops some cheating prover here."""
 
+from itertools import zip_longest
 from operator import mul
 from unittest.mock import patch
 
@@ -10,17 +11,15 @@ from tests.zkp.cheating import (
     failed_checks,
     forge,
     modular_roots,
-    true_projections,
     without_ceiling,
     witness_for,
 )
 from tests.zkp.helpers import Q
 from zkp import Bounds, BoundsProof, Combination, Entries, Image, Linear, Pedersen
-from zkp.bounds import prover
 from zkp.wire import Writer
 
 RANGE = BoundsProof(Bounds.between(0, 10, 11))
-"""Two rows of six inequalities, the last of them padding."""
+"""Five rows of three inequalities, the last four of them padding."""
 COUNTED = BoundsProof(
     Bounds(
         [
@@ -57,7 +56,7 @@ def test_the_forger_succeeds_with_a_true_witness(system, vector):
 
 
 @pytest.mark.parametrize("value", [11, -1, Q - 1, Q - 5])
-@pytest.mark.parametrize("place", [0, 5, 6, 10])
+@pytest.mark.parametrize("place", [0, 2, 3, 10])
 def test_a_value_just_out_of_range(place, value):
     vector = filled(**{f"at{place}": value})
     assert outcome(RANGE, honest_witness(RANGE, vector), vector) == ["squares"]
@@ -73,14 +72,17 @@ def test_a_broken_dependent_bound_or_combination(vector):
     assert outcome(COUNTED, honest_witness(COUNTED, vector), vector) == ["squares"]
 
 
-@pytest.mark.parametrize("root", [2, 3, 4])
-def test_every_root_counts(root):
-    witness = honest_witness(RANGE, filled())
-    witness[root][3] += 1
-    assert outcome(RANGE, witness, filled()) == ["squares"]
+@pytest.mark.parametrize(("bits", "roots"), [(4, 3), (30, 4), (50, 5), (90, 6)])
+def test_every_root_counts(bits, roots):
+    system = BoundsProof(Bounds.between(0, 2**bits, 11))
+    assert system.statement.parts == 2 + roots
+    for root in range(2, 2 + roots):
+        witness = honest_witness(system, filled())
+        witness[root][3] += 1
+        assert outcome(system, witness, filled()) == ["squares"]
 
 
-@pytest.mark.parametrize("other", [1, 6, 7], ids=["same row", "same column", "neither"])
+@pytest.mark.parametrize("other", [1, 3, 7], ids=["same row", "same column", "neither"])
 def test_errors_in_the_squares_that_cancel(other):
     """At x = 11 the quadratic is -43, short of 1 by 44. At x = 5 it is 101, or 57 and 44 more."""
     vector = filled(at0=11)
@@ -117,9 +119,7 @@ def test_the_ceiling_is_exact_for_every_projection(place):
     ceiling, witness = 1 << RANGE.statement.ceiling_bits, honest_witness(RANGE, filled())
     for value, check in (ceiling - 1, "linear-total"), (ceiling, "projection-range"):
         claimed = [value * (row == place) for row in range(128)]
-        proof = forge(
-            without_ceiling(RANGE), witness, commitments, openings, lambda *_, c=claimed: c
-        )
+        proof = forge(RANGE, witness, commitments, openings, lambda _, c=claimed: c)
         assert failed_checks(RANGE, commitments, proof) == [check]
 
 
@@ -132,14 +132,14 @@ def test_modular_roots_behind_small_false_projections():
 
 @pytest.mark.parametrize("errors", [{0: 1}, {127: 1}, {3: 1, 4: -1}])
 def test_projections_that_are_slightly_off(errors):
-    def project(*arguments):
-        return [p + errors.get(row, 0) for row, p in enumerate(true_projections(*arguments))]
+    def project(true):
+        return [p + errors.get(row, 0) for row, p in enumerate(true)]
 
     witness = honest_witness(RANGE, filled())
     assert outcome(RANGE, witness, filled(), project=project) == ["linear-total"]
 
 
-@pytest.mark.parametrize("limits", [{0: 11}, {0: 11, 1: 9}, {0: 11, 6: 9}])
+@pytest.mark.parametrize("limits", [{0: 11}, {0: 11, 1: 9}, {0: 11, 3: 9}])
 def test_a_raised_upper_limit(limits):
     vector = filled(at0=11)
     witness = witness_for(RANGE, vector, [limits.get(place, 10) for place in range(11)])
@@ -183,17 +183,29 @@ def test_errors_in_two_combinations_that_cancel():
     assert outcome(system, witness, [7, 6]) == ["linear-total"]
 
 
-def test_cross_terms_bent_to_give_the_right_total():
-    vector, honest = filled(at0=11), prover._cross_terms
+@pytest.mark.parametrize(
+    ("errors", "check"),
+    [
+        ({"masked-total": [1]}, "linear-total"),
+        ({"row-sums": [0, 0, 0, 0, 1]}, "linear-total"),
+        ({"row-sums": [1, 0, 0, 0, -1]}, "squares"),
+        ({"masked-total": [1], "row-sums": [1]}, "squares"),
+        *[({"cross-terms": [0] * place + [1]}, "squares") for place in range(7)],
+        ({"folded-row": [0, 1]}, "squares"),
+        ({"folded-row": [0, 0, 1]}, "squares"),
+        ({"folded-row": [1]}, "folded-row"),
+        ({"response-0": [1]}, "opening"),
+    ],
+)
+def test_scalars_bent_before_they_are_hashed(errors, check):
+    """Row sums that are bent to give the right total pass that check, and fail the next."""
+    write = Writer.scalars
 
-    def bent(statement, rows, folding, gammas):
-        terms, m = honest(statement, rows, folding, gammas), statement.height
-        wanted = folding.total + sum(map(mul, folding.images[0], vector))
-        terms[m + 1] += wanted - sum(terms[m + 1 : 2 * m + 1])
-        return terms
+    def scalars(out, name, sent):
+        write(out, name, list(map(sum, zip_longest(sent, errors.get(name, ()), fillvalue=0))))
 
-    with patch.object(prover, "_cross_terms", bent):
-        assert outcome(RANGE, honest_witness(RANGE, filled()), vector) == ["linear-fold"]
+    with patch.object(Writer, "scalars", scalars):
+        assert outcome(RANGE, honest_witness(RANGE, filled()), filled()) == [check]
 
 
 @pytest.mark.parametrize("image", [0, 1])
@@ -208,12 +220,11 @@ def test_the_opening_of_another_commitment(image, base):
 @pytest.mark.parametrize(
     ("section", "errors", "checks"),
     [
-        ("rows", [1, 0], ["folded-row"]),
-        ("rows", [0, 1], ["folded-row"]),
-        ("rows", [1, -1], ["folded-row"]),
-        ("mask-row", [1], ["folded-row"]),
-        ("cross-terms", [1], ["opening"]),
-        ("masks", [1, -1], ["opening", "opening"]),
+        ("rows", [1, 0, 0, 0, 0, 0], ["folded-row"]),
+        ("rows", [0, 1, 0, 0, 0, 0], ["folded-row"]),
+        ("rows", [0, 0, 0, 0, 0, 1], ["folded-row"]),
+        ("rows", [0, 1, -1, 0, 0, 0], ["folded-row"]),
+        ("masks", [1], ["opening"]),
     ],
 )
 def test_answers_about_other_values_than_were_committed(section, errors, checks):

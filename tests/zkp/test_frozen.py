@@ -44,7 +44,7 @@ def test_the_known_answers_in_the_specification():
 
 def test_opening(group):
     commitment, _ = Pedersen(group).commit([3, 1, 4], blinding=1)
-    assert OpeningProof(3, group).verify(commitment, frozen(f"opening-{group.name}"), CONTEXT)
+    assert OpeningProof(3, group).verify([commitment], frozen(f"opening-{group.name}"), CONTEXT)
 
 
 def test_bounds():

@@ -28,7 +28,7 @@ def test_the_identity(group):
     assert group.scale(g, 0) == group.scale(g, Q) == group.scale(zero, 5) == zero
     assert group.add(zero, g, zero) == group.add(g, group.scale(g, -1), g) == g
     assert group.add(g, g) == group.scale(g, 2)
-    assert group.combine_bases(group.field.vector([])) == zero
+    assert group.combine_bases([group.field.vector([])]) == [zero]
 
 
 def test_encodings_have_one_size(group):
@@ -45,7 +45,7 @@ def test_bases_are_distinct_members_and_do_not_depend_on_the_count(group):
     assert len({*bases, group.identity}) == 6
     assert (bases[1], group.bases(2)) == (group.generator, bases[:2])
     assert group.decode_many(group.encode_many(bases), 5) == tuple(bases)
-    assert group.combine_bases(group.field.vector([0, 0, 7])) == group.scale(bases[2], 7)
+    assert group.combine_bases([group.field.vector([0, 0, 7])]) == [group.scale(bases[2], 7)]
 
 
 def test_combine_needs_a_scalar_for_each_element(group):

@@ -1,10 +1,12 @@
-"""The bucket method, held to textbook curve arithmetic on points of known logarithm."""
+"""Buckets and combs, held to textbook curve arithmetic on points of known logarithm."""
 
 import random
 from functools import cache
 from operator import mul
+from unittest.mock import patch
 
 import gmpy2
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +14,7 @@ from hypothesis import strategies as st
 from tests.zkp.helpers import CURVE_PRIME as P
 from tests.zkp.helpers import EDGES, Q, scalars
 from zkp import SECP256K1
-from zkp.groups import buckets, libsecp
+from zkp.groups import buckets, combs, libsecp
 from zkp.groups.secp256k1 import Secp256k1
 
 G = (
@@ -98,19 +100,38 @@ def test_thousands_of_points_in_one_bucket():
     assert SECP256K1.combine(factors, points()[3:4] * len(factors)) == multiple(2 * sum(factors))
 
 
-@pytest.mark.parametrize("lengths", [(16, 40, 15, 20, 90), (1201, 1230, 1210)])
-def test_commitments_are_the_same_before_and_after_tables_are_built(lengths, monkeypatch):
-    group, rng, tabled = Secp256k1(), random.Random(0), set()
-    with_table = buckets.multiply_shifted
+@pytest.mark.parametrize("steps", [[[1], [2], [0]], [[1, 3], [0, 0]], [[0], [0]], [[1, 0], [3, 3]]])
+def test_a_running_total_may_be_the_identity(steps):
+    """Entry 1 is G, 2 is -2G and 3 is -G, so each of these totals is the identity at some step."""
+    logarithms, total = [0, 1, -2, -1], 0
+    entries = libsecp.as_array([bytes(64), *map(multiple, logarithms[1:])])
+    for step in steps:
+        total = 2 * total + sum(logarithms[entry] for entry in step)
+    chosen = np.array([[[1, 1, *step] for step in steps]] * 2)
+    assert libsecp.horner_of_entries(entries, chosen) == [multiple(total)] * 2
+    chosen[:, -1, 2] = 1
+    total += 1 - logarithms[steps[-1][0]]
+    assert libsecp.horner_of_entries(entries, chosen) == [multiple(total)] * 2
 
-    def recording(data, *rest):
-        tabled.add(len(data) // 32)
-        return with_table(data, *rest)
 
-    monkeypatch.setattr(buckets, "multiply_shifted", recording)
+@pytest.mark.parametrize(
+    ("lengths", "bits", "module", "method"),
+    [
+        ((16, 40, 15, 64, 65, 90), 256, combs, "_subset_sums"),
+        ((12, 100, 35), 128, combs, "_subset_sums"),
+        ((12, 701), 9, combs, "_subset_sums"),
+        ((513, 530, 520), 256, buckets, "multiply_shifted"),
+    ],
+)
+def test_commitments_are_the_same_before_and_after_tables_are_built(lengths, bits, module, method):
+    group, rng = Secp256k1(), random.Random(0)
     for length in lengths:
-        factors = vector([*EDGES, *(rng.randrange(Q) for _ in range(length - len(EDGES)))])
-        expected = group.add(*map(group.scale, group.bases(length), factors))
-        assert {group.combine_bases(factors) for _ in range(14)} == {expected}
-        assert group.combine_bases(vector([0] * length)) == group.identity
-    assert max(lengths) in tabled
+        values = [*EDGES, *(rng.randrange(Q) for _ in range(length - len(EDGES)))]
+        factors = vector([Q - 1, Q - 2, Q // 3, *(value % 2**bits for value in values[3:])])
+        vectors = [factors, factors[:5], vector([0] * length), vector([])]
+        expected = [group.add(*map(group.scale, group.bases(len(v)), v)) for v in vectors]
+        with patch.object(module, method, wraps=getattr(module, method)) as tabled:
+            for _ in range(17):
+                assert group.combine_bases(vectors[:1]) == expected[:1]
+            assert group.combine_bases(vectors) == expected
+        assert tabled.called or length != max(lengths)

@@ -44,7 +44,7 @@ class TooManyRows(Cheater):
 
 
 class CountsOverLimit(Cheater):
-    """No count is too large by itself. The link would stop this too, but is checked later."""
+    """No count is too large by itself. It breaks the link too, which is checked first."""
 
     def poison(self, vector: list[int]) -> list[int]:
         layout = Layout.of(self)
@@ -137,7 +137,12 @@ CASES = [
     _case("poisoned-input", "a sum one past count x bound", PoisonedInput),
     _case("negative-count", "a count of -1", NegativeCount),
     _case("too-many-rows", "one row more than max_rows, from round 0", TooManyRows),
-    _case("counts-over-max-rows", "counts that together pass max_rows", CountsOverLimit),
+    _case(
+        "counts-over-max-rows",
+        "counts that together pass max_rows",
+        CountsOverLimit,
+        "linear-total",
+    ),
     _case("sum-without-rows", "a sum with count 0", SumWithoutRows),
     _case("lane-carry", "a value that carries into the next lane", LaneCarry),
     _case("value-near-q", "q - 1, with a witness true modulo q", NearOrder, "projection-range"),

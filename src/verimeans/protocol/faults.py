@@ -14,7 +14,7 @@ _MEANINGS = {
     "opening": "gave an invalid proof about its committed input",
     FALSE_COMPLAINT: "made a complaint that does not hold",
     **dict.fromkeys(
-        ["projection-range", "folded-row", "squares", "linear-fold", "linear-total"],
+        ["projection-range", "folded-row", "squares", "linear-total"],
         "failed to prove that its input is within the agreed limits and the same as in round 0",
     ),
     **dict.fromkeys(

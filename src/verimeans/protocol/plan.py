@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from operator import add, index, le
+from typing import SupportsIndex
 
 from sharing import LaneOverflow, Packing
 from verimeans.contracts import ImpossibleTotal, Shape
@@ -57,6 +58,8 @@ class Plan:
         try:
             return self.packing.pack(vector)
         except LaneOverflow:
+            if not all(isinstance(value, SupportsIndex) for value in vector):
+                raise InputError("a contribution must give whole numbers") from None
             integers = list(map(index, vector))
             return GROUP.field.vector([form(integers) for form in self.packing.forms()])
 

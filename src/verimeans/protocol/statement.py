@@ -82,6 +82,8 @@ class Statement:
             raise Rejected("statement") from None
         if system.statement.text != quoted.text or len(images) > 2:
             raise Rejected("statement")
+        if system.statement.bounds.length > terms.max_length:
+            raise Rejected("statement")
         GROUP.decode_many(quoted.anchor, len(images) - 1)
         return cls(sharing, system, quoted.anchor)
 

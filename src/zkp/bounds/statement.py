@@ -74,10 +74,10 @@ class Statement:
         self.span = -(-bounds.count // self.height)
         self.masks = -(-PROJECTIONS // self.height)
         self.width = self.masks + self.parts * self.span
-        self.floor = self.height * self.parts * self.span * (bounds.magnitude + 2)
-        """No honest projection, before masking, reaches this."""
+        self.floor = 5 * self.height * self.span * (bounds.magnitude + 2)
+        """No honest projection, before masking, reaches this: six roots add up to under 3u + 3."""
         self.ceiling_bits = self.floor.bit_length() + 16
-        if 16 << 2 * self.ceiling_bits >= group.field.order:
+        if 15 << 2 * self.ceiling_bits >= group.field.order:
             raise ValueError("the bounds are too large to prove: a constraint could wrap")
         described = [[[form.as_lists() for form in i.forms], i.free] for i in self.images]
         self.text = json.dumps([bounds.as_lists(), described], separators=(",", ":")).encode()

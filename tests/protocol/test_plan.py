@@ -1,0 +1,94 @@
+"""Lanes, blocks and links, as they follow from a shape."""
+
+import pytest
+
+from tests.protocol.wire import Wire
+from verimeans import InputError
+from verimeans.contracts import Bounds, Entries, ImpossibleTotal, Linear, Shape
+from verimeans.kmeans.grid import moments_shape
+from verimeans.kmeans.settings import MAX_COLUMNS, MAX_ROWS, MAX_STEPS
+from verimeans.protocol import Terms
+from verimeans.protocol.plan import Plan
+from verimeans.protocol.statement import sharing_for
+from zkp import SECP256K1
+
+
+def terms_for(level, parties=2, length=100):
+    return Terms(bytes(32), level, Wire(size=parties).terms.signers, length)
+
+
+def plans(level, limits, link, anchored):
+    terms, both = terms_for(level), (limits,) * 2
+    first = Plan(terms, Shape(both, anchored=len(link)))
+    return first, Plan(terms, Shape(both, link=tuple(link)), first, anchored)
+
+
+def test_impossible_totals():
+    limits, link = Bounds([Entries([3], lower=1), Entries([4])]), [Linear([0, 1], constant=1)]
+    first, later = plans("verified", limits, link, [12, 0])
+    assert later.read_total(later.pack([2, 8])) == [2, 8]
+    for total, why in ([1, 9], "limits"), ([2, 9], "limits"), ([3, 8], "add up"):
+        with pytest.raises(ImpossibleTotal, match=why):
+            later.read_total(later.pack(total))
+    with pytest.raises(ImpossibleTotal, match="lanes"):
+        first.read_total(SECP256K1.field.vector(2 + (1 << 8)))
+
+
+@pytest.mark.parametrize(
+    ("form", "anchored", "widths"),
+    [
+        (Linear([0, 1]), 16, [5, 5, 11]),
+        (Linear([0, 1]), 15, [4, 4, 11]),
+        (Linear([0, 1]), 0, [1, 1, 11]),
+        (Linear([0, 1], [1, 4]), 16, [5, 3, 11]),
+        (Linear([0, 1], constant=-1), 14, [5, 5, 11]),
+        (Linear([0, 1], constant=9), 1, [1, 1, 11]),
+        (Linear([0, 1], [1, -1]), 1, [11, 11, 11]),
+        (Linear([0, 1], [1, 0]), 1, [11, 11, 11]),
+    ],
+)
+def test_a_lane_is_no_wider_than_the_sum_that_it_adds_to(form, anchored, widths):
+    _, later = plans("malicious", Bounds.between(0, 1000, 3), [form], [anchored])
+    assert later.packing.widths.tolist() == widths
+
+
+def test_anchored_entries_have_their_scalars_to_themselves():
+    link = [Linear([entry]) for entry in range(7)]
+    first, later = plans("malicious", Bounds.between(0, 1000, 9), link, [5] * 9)
+    assert first.packing.widths.tolist() == [43] * 6 + [212, 11, 11]
+    image, vector = later.systems[0].statement.images[1], list(range(900, 909))
+    assert ([form(vector) for form in image.forms], image.free) == (first.pack(vector)[:2], 1)
+
+
+@pytest.mark.parametrize(("fits", "wraps"), [(2**34 - 1, 2**34), (3 - 2**34, 2 - 2**34)])
+def test_a_link_that_could_hide_a_carry_is_refused(fits, wraps):
+    """The first anchored entry is at most 2 in all, and has a lane of 34 bits."""
+    limits = Bounds.between(0, 1, 2)
+    assert plans("malicious", limits, [Linear([0], [fits]), Linear([1])], [0, 0])
+    with pytest.raises(InputError, match="far larger"):
+        plans("malicious", limits, [Linear([0], [wraps]), Linear([1])], [0, 0])
+
+
+@pytest.mark.parametrize(
+    ("level", "parties", "size", "blocks"),
+    [
+        ("verified", 3, 107, 1),
+        ("verified", 3, 108, 2),
+        ("verified", 3, 10**6, 8),
+        ("verified", 10, 1199, 1),
+        ("malicious", 3, 10**6, 1),
+    ],
+)
+def test_blocks(level, parties, size, blocks):
+    assert sharing_for(terms_for(level, parties), size).blocks == blocks
+
+
+def test_a_fraction_is_refused():
+    first, _ = plans("verified", Bounds.between(0, 9, 1), [], [])
+    with pytest.raises(InputError, match="whole numbers"):
+        first.pack([1.5])
+
+
+def test_round_0_of_the_largest_clustering_can_be_proven():
+    shape = moments_shape([MAX_STEPS] * MAX_COLUMNS, [MAX_ROWS] * 2)
+    assert Plan(terms_for("malicious", length=shape.length), shape).systems[0]
