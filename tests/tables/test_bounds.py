@@ -43,3 +43,20 @@ def test_a_bad_bound_is_named(saved, rows, message):
 def test_other_headings_are_shown(saved):
     with pytest.raises(InputError, match="This one has 'name', 'min', 'max'"):
         read_bounds(saved("name,min,max\na,0,1\n"))
+
+
+@pytest.mark.parametrize("last", ["Total,1,80", "Sum:,1,80", "Average,0.5,40"])
+def test_a_row_of_totals_is_not_taken_for_a_column(saved, last):
+    with pytest.raises(InputError, match=r"line 4, column 'name': .* could be a row of totals"):
+        read_bounds(saved(f"name,lower,upper\na,0,50\nb,1,30\n{last}\n"))
+
+
+@pytest.mark.parametrize("last", ["Total,0,80,yes", "Total,0,900,"])
+def test_a_column_may_be_called_total(saved, last):
+    bounds = read_bounds(saved(f"name,lower,upper,whole\na,0,50,\nb,0,30,\n{last}\n"))
+    assert [bound.name for bound in bounds] == ["a", "b", "Total"]
+
+
+def test_a_code_page_is_refused_without_naming_an_option_that_bounds_lack(saved):
+    with pytest.raises(InputError, match=r"not UTF-8.*'CSV UTF-8'\)\.$"):
+        read_bounds(saved("name,lower,upper\nGröße,0,3\n".encode("cp1252")))

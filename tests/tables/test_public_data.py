@@ -20,7 +20,7 @@ from verimeans.tables import read_table
 )
 def test_agrees_with_pandas_told_the_format(shared, name, options, shape, dropped):
     path = shared(f"data/{name}")
-    table = read_table(path, missing="drop")
+    table = read_table(path, missing="drop", encoding=options.get("encoding", "utf-8"))
     frame = pd.read_csv(path, **options)[table.names].dropna()
     assert (table.values.shape, table.dropped) == (shape, dropped)
     assert np.array_equal(table.values, frame.to_numpy())

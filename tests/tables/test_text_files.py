@@ -30,7 +30,7 @@ SAME = {
     "exponents": CLEAN.replace("1250.5", "+1.2505E+03"),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
-    "windows": GERMAN.replace("\n", "\r\n").encode("cp1252"),
+    "windows": GERMAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "old mac": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),
     "all quoted": re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN),
@@ -60,6 +60,29 @@ def test_a_variant_gives_the_clean_result(saved, variant):
     assert table.names == ["mass", "height"]
     assert table.values.tolist() == VALUES
     assert table.carried.to_pydict() == {"town": ["Köln", "York", "Oslo", "Bern"]}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "town"),
+    [("cp1252", "Köln"), ("cp1250", "Łódź"), ("cp1251", "Омск"), ("shift_jis", "能代")],
+)
+def test_a_code_page_is_named_and_never_guessed(saved, encoding, town):
+    content = CLEAN.replace("Köln", "Bonn").replace("York", town).replace("\n", "\r\n")
+    path = saved(content.encode(encoding))
+    with pytest.raises(InputError, match=r"not UTF-8: see byte 0x.. in line 3\..*--encoding"):
+        read_table(path)
+    table = read_table(path, encoding=encoding)
+    assert (table.carried["town"][1].as_py(), table.values.tolist()) == (town, VALUES)
+
+
+@pytest.mark.parametrize("marked", ["utf-8-sig", "utf-16"])
+def test_a_byte_order_mark_overrides_the_named_encoding(saved, marked):
+    table = read_table(saved(CLEAN.encode(marked)), encoding="cp1251")
+    assert table.carried["town"][0].as_py() == "Köln"
+
+
+def test_a_separator_that_is_not_the_only_even_one(saved):
+    assert read_table(saved("my a,my b\nx y z,2\nx y z,4\n")).names == ["my b"]
 
 
 def test_gzip_and_a_truncated_gzip(saved):
@@ -102,7 +125,10 @@ REFUSED = [
     ("land,1990,1991,1992\n", "no rows"),
     ("", "is empty"),
     ("\n \n", "is empty"),
-    (b"\x81\x8d\xff\x00", "no rows"),
+    (b"\x81\x8d\xff\x00", "is not UTF-8"),
+    (CLEAN.encode("utf-16")[:-1], "is not in the encoding"),
+    (CLEAN.encode("utf-32"), "is not UTF-8: it has zero bytes"),
+    (ROWS.replace("ö", "o").encode("utf-16-le"), "zero bytes.*--encoding utf-16le"),
 ]
 
 
@@ -124,7 +150,14 @@ def test_options_settle_what_is_ambiguous(saved):
 
 @pytest.mark.parametrize(
     "option",
-    [{"sep": "ab"}, {"decimal": ";"}, {"missing": "zero"}, {"columns": []}, {"columns": "ab"}],
+    [
+        {"sep": "ab"},
+        {"decimal": ";"},
+        {"missing": "zero"},
+        {"columns": []},
+        {"columns": "ab"},
+        {"encoding": "ansi"},
+    ],
 )
 def test_a_bad_option_is_named(saved, option):
     with pytest.raises(InputError, match=f"--{next(iter(option))} takes"):

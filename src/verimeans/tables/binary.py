@@ -23,6 +23,9 @@ def read_parquet(path: Path, file: str, decimal: str | None) -> Grid:
             table = source.read()
     table.validate(full=True)
     names, columns = list(table.column_names), [_simplified(c) for c in table.columns]
+    for j, field in enumerate(table.schema):
+        if (field.metadata or {}).get(b"ARROW:extension:name") == b"pandas.period":
+            columns[j] = columns[j].cast(pa.duration("s"))  # Months or the like: dates.
     try:
         levels = _index_levels(table)
     except (ValueError, KeyError, TypeError, AttributeError) as error:

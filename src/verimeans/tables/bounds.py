@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from verimeans.tables import numbers
+from verimeans.tables.footer import ends_in_named_totals
 from verimeans.tables.formats import read_grid
 from verimeans.tables.grid import Grid, as_text, listed, shown
 from verimeans.tables.header import Expected
@@ -38,9 +39,19 @@ def read_bounds(path: str | os.PathLike[str]) -> list[Bound]:
         )
     name, *ends = (keys.index(key) for key in _NEEDED)
     grid = replace(grid, columns=[as_text(column) for column in grid.columns])
-    limits = stacked(numbers.parse(grid, ends))
+    parsed = numbers.parse(grid, ends)
+    limits = stacked(parsed)
     for row, j in np.argwhere(~np.isfinite(limits))[:1]:
         raise grid.error(row, ends[j], "a bound needs a finite number here.")
+    last = len(limits) - 1
+    declared = "whole" in keys and grid.text(last, keys.index("whole"))
+    # A column that is the sum of the others has these very bounds, so the row is not skipped.
+    if not declared and ends_in_named_totals(grid, parsed):
+        problem = (
+            f"{shown(grid.text(last, name))} could be a row of totals or a column's name. Remove "
+            "the row or, if it is a column, write yes or no for it under the heading whole."
+        )
+        raise grid.error(last, name, problem)
     bounds: dict[str, Bound] = {}
     for row, (lower, upper) in enumerate(limits.tolist()):
         whole = "whole" in keys and _yes(grid, row, keys.index("whole"))

@@ -1,38 +1,40 @@
 """CSV, TSV and their kin, plain or gzipped."""
 
 import csv
-import io
 import re
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import clevercsv
 import numpy as np
 import pyarrow.compute as pc
-from bs4.dammit import UnicodeDammit
 from isal import igzip
 from numpy.typing import NDArray
 
 from verimeans.errors import InputError
+from verimeans.tables import dialect
 from verimeans.tables.footer import is_note, without_notes
 from verimeans.tables.grid import HEAD, Column, Grid, Origin, is_text
 from verimeans.tables.header import Expected, Row, find_layout
 from verimeans.tables.numbers import is_number
 from verimeans.tables.records import column_types, decimal_mark, read_records
 
-_ENCODINGS = ["utf-8", "cp1252", "latin-1"]
 _BREAK = r"\r\n|\r|\n"
 
 
 def read_delimited(
-    path: Path, file: str, expected: Expected, sep: str | None, decimal: str | None
+    path: Path,
+    file: str,
+    expected: Expected,
+    sep: str | None,
+    decimal: str | None,
+    encoding: str | None,
 ) -> Grid:
     """Read a text file. Columns that can only be measurements are parsed on the way."""
-    data = _as_utf8(path)
-    sep = sep or _separator(data, file)
-    data = _without_padding(data, sep)
+    data = dialect.as_utf8(_content(path), encoding, file)
+    sep = sep or dialect.separator(data, file)
+    data = dialect.without_padding(data, sep)
     layout = find_layout(_top_rows(data, sep), expected, file, "line")
     decimal = decimal or decimal_mark(layout, sep)
     first = layout.body[0].place
@@ -50,52 +52,14 @@ def read_delimited(
     return without_notes(_account_for(strays, grid, sep))
 
 
-def _as_utf8(path: Path) -> bytes:
+def _content(path: Path) -> bytes:
     opener: Callable[..., Any] = igzip.open if path.suffix.lower() == ".gz" else open
     with opener(path, "rb") as stream:
-        text = UnicodeDammit(stream.read() or b"\n", user_encodings=_ENCODINGS).unicode_markup
-    return (text or "").encode()
-
-
-def _lines(data: bytes) -> io.TextIOWrapper:
-    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
-
-
-def _separator(data: bytes, file: str) -> str:
-    lines = [line for line in islice(_lines(data), 40) if line.strip()]
-    while len(lines) > 6 and sum(map(len, lines)) > 20_000:
-        lines.pop()
-    sample = "".join(lines).replace("\0", "")
-    dialect = clevercsv.Sniffer().sniff(sample or ",", delimiters=list(",;\t| "))
-    if dialect is None:
-        raise InputError(f"{file}: the separator is not clear. Name it with --sep.")
-    if dialect.delimiter == " " and " " not in lines[-1].strip():
-        return ","  # One column, with a space in its name.
-    return dialect.delimiter or ","
-
-
-def _without_padding(data: bytes, sep: str) -> bytes:
-    """Remove the spaces that Arrow would misread: before a quote, or lining up columns."""
-    if sep == " ":
-        padded = (
-            b"  " in data
-            or data.startswith(b" ")
-            or any(s in data for s in (b" \r", b" \n", b"\n "))
-        )
-    else:
-        padded = b'"' in data and f'{sep} "'.encode() in data
-    if not padded:
-        return data
-    lines = (line.strip(" \r\n") + "\n" for line in _lines(data)) if sep == " " else _lines(data)
-    out = io.StringIO()
-    csv.writer(out, delimiter=sep).writerows(
-        csv.reader(lines, delimiter=sep, skipinitialspace=True)
-    )
-    return out.getvalue().encode()
+        return bytes(stream.read())
 
 
 def _top_rows(data: bytes, sep: str) -> list[Row]:
-    reader = csv.reader(_lines(data), delimiter=sep)
+    reader = csv.reader(dialect.lines(data), delimiter=sep)
     rows, place = [], 1
     for cells in reader:
         if any(cell.strip() for cell in cells):

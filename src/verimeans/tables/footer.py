@@ -48,12 +48,18 @@ def ends_in_totals(grid: Grid, used: list[Column]) -> bool:
         # Unlabelled, or in another language: only sums that cannot be chance will do.
         enough = last >= 5 and len(filled) >= 2
         return enough and all(_is_sum(column) and _stands_out(column) for column in filled)
-    if 2 * sum(_is_sum(column) or _is_sum(column, mean=True) for column in filled) >= len(filled):
+    if 2 * sum(map(_sums_up, filled)) >= len(filled):
         return True
     raise InputError(
         f"{grid.origin.row(last)} is called {shown(label)} but does not add up the rows above. "
         "Remove it, or rename it if it is a record."
     )
+
+
+def ends_in_named_totals(grid: Grid, used: list[Column]) -> bool:
+    """Whether the last row is called a total or the like, and each of its numbers is one."""
+    last = len(grid.origin.places) - 1
+    return last >= 2 and _total_label(grid, last) is not None and all(map(_sums_up, used))
 
 
 def _total_label(grid: Grid, last: int) -> str | None:
@@ -67,6 +73,10 @@ def _total_label(grid: Grid, last: int) -> str | None:
 
 def _split(column: Column) -> tuple[Column, float]:
     return column[:-1].cast(pa.float64(), safe=False), float(column[-1].as_py())
+
+
+def _sums_up(column: Column) -> bool:
+    return _is_sum(column) or _is_sum(column, mean=True)
 
 
 def _is_sum(column: Column, mean: bool = False) -> bool:

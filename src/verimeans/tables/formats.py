@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import webencodings
 from isal.igzip_lib import IsalError
 from python_calamine import CalamineError
 
@@ -36,6 +37,7 @@ def read_grid(
     sep: str | None = None,
     decimal: str | None = None,
     sheet: str | int | None = None,
+    encoding: str | None = None,
 ) -> Grid:
     """Read a file, by its extension. An option that its format has no use for is ignored."""
     file = printable(os.fspath(path))
@@ -45,8 +47,12 @@ def read_grid(
             raise InputError(f"--sep takes one character, such as ';' or tab, not {shown(sep)}.")
     if decimal not in (None, ".", ","):
         raise InputError("--decimal takes '.' or ','.")
+    if encoding is not None and not (encoding.isascii() and webencodings.lookup(encoding)):
+        raise InputError(
+            f"--encoding takes a name such as windows-1252 or shift_jis, not {shown(encoding)}."
+        )
     try:
-        grid = _by_extension(Path(path), file, expected, sep, decimal, sheet)
+        grid = _by_extension(Path(path), file, expected, sep, decimal, sheet, encoding)
     except FileNotFoundError as error:
         raise InputError(f"{file} does not exist. Check the path.") from error
     except _DAMAGE as error:
@@ -67,6 +73,7 @@ def _by_extension(
     sep: str | None,
     decimal: str | None,
     sheet: str | int | None,
+    encoding: str | None,
 ) -> Grid:
     suffix = path.suffix.lower()
     if suffix in (".parquet", ".parq", ".pq") or path.is_dir():
@@ -77,4 +84,4 @@ def _by_extension(
         return read_workbook(path, file, expected, sheet, decimal)
     if suffix in _UNREAD:
         raise InputError(f"{file}: {suffix} is not read. Save it as CSV, Parquet, .npy or Excel.")
-    return read_delimited(path, file, expected, sep, decimal)
+    return read_delimited(path, file, expected, sep, decimal, encoding)

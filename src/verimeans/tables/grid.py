@@ -39,8 +39,20 @@ def as_text(column: Column) -> Column:
     """A column's cells as strings, whatever their type. Empty cells become ''."""
     kind = column.type
     if pa.types.is_nested(kind) or "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType):
+        if "[ns" in str(kind):  # Python has no type for nanoseconds, unless pandas is loaded.
+            column = column.cast(_with_times_as_text(kind))
         column = pa.array(["" if c is None else str(c) for c in column.to_pylist()], pa.string())
     return column.cast(pa.string()).fill_null("")
+
+
+def _with_times_as_text(kind: Any) -> Any:
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_with_times_as_text(field.type)) for field in kind])
+    if pa.types.is_map(kind):
+        return pa.map_(_with_times_as_text(kind.key_type), _with_times_as_text(kind.item_type))
+    if pa.types.is_nested(kind):
+        return pa.large_list(_with_times_as_text(kind.value_type))
+    return pa.string() if pa.types.is_temporal(kind) else kind
 
 
 @dataclass(frozen=True, eq=False)

@@ -73,16 +73,24 @@ def read_table(
     decimal: str | None = None,
     missing: Literal["error", "drop"] = "error",
     sheet: str | int | None = None,
+    encoding: str = "utf-8",
 ) -> Table:
     """Read CSV or TSV (also gzipped), Parquet, .npy or Excel.
 
     `columns` names the columns to cluster, in order; letter case and spaces do not count, and a
     file with no names is matched by position. Without it, every measurement is used. `sep` and
     `decimal` settle a file that is ambiguous. `sheet` is a name, or a position counted from 1.
+    `encoding` is that of a text file with no byte-order mark.
     Raises `InputError`, naming the cell where there is one.
     """
     return read_tables(
-        [path], columns=columns, sep=sep, decimal=decimal, missing=missing, sheet=sheet
+        [path],
+        columns=columns,
+        sep=sep,
+        decimal=decimal,
+        missing=missing,
+        sheet=sheet,
+        encoding=encoding,
     )[0]
 
 
@@ -94,6 +102,7 @@ def read_tables(
     decimal: str | None = None,
     missing: Literal["error", "drop"] = "error",
     sheet: str | int | None = None,
+    encoding: str = "utf-8",
 ) -> list[Table]:
     """Read one table a party, as `read_table` does, all with the same columns in the same order.
 
@@ -103,7 +112,7 @@ def read_tables(
     if missing not in ("error", "drop"):
         raise InputError("--missing takes 'error' or 'drop'.")
     expected = Expected(keys=None if columns is None else _keys(columns))
-    grids = [read_grid(path, expected, sep, decimal, sheet) for path in paths]
+    grids = [read_grid(path, expected, sep, decimal, sheet, encoding) for path in paths]
     if columns is None and grids:
         choices, columns = _common_columns(grids)
     else:

@@ -10,28 +10,31 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 
 from verimeans.errors import InputError
 from verimeans.tables.footer import without_notes
-from verimeans.tables.grid import HEAD, Grid, Origin, listed, shown
+from verimeans.tables.grid import HEAD, Column, Grid, Origin, listed, shown
 from verimeans.tables.header import Expected, Row, find_layout
 from verimeans.tables.numbers import is_number
+from verimeans.tables.records import column_types
 from verimeans.text import column_key
 
 
 def read_workbook(
     path: Path, file: str, expected: Expected, sheet: str | int | None, decimal: str | None
 ) -> Grid:
-    """Read one sheet. Its cells become text, so that a sheet follows the rules of a CSV file."""
+    """Read one sheet. Its cells are taken as a CSV file has them, and follow the same rules."""
     with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
         found = _choose(book, sheet, file)
         cells = found.to_python()
     if decimal is None and any(isinstance(c, float) and c % 1 for row in cells for c in row):
         decimal = "."
     top = found.start[0] + 1 if found.start else 1
-    rows = [[_written(cell, decimal) for cell in row] for row in cells]
+    rows = ([_written(cell, decimal) for cell in row] for row in cells)
     filled = (Row(place, row) for place, row in enumerate(rows, top) if any(row))
     layout = find_layout(list(islice(filled, HEAD)), expected, file, "row")
     first = layout.body[0].place
-    columns = [pa.array(column, pa.string()) for column in zip(*rows[first - top :], strict=True)]
-    origin = Origin(file, "row", np.arange(first, len(rows) + top))
+    body = zip(*cells[first - top :], strict=True)
+    types = column_types(layout, expected, decimal)
+    columns = [_column(column, kind, decimal) for column, kind in zip(body, types, strict=True)]
+    origin = Origin(file, "row", np.arange(first, len(cells) + top))
     grid = Grid(origin, layout.header, columns, layout.row_labels(), decimal, by_hand=True)
     return without_notes(grid.without_blank_rows())
 
@@ -61,6 +64,12 @@ def _choose(book: CalamineWorkbook, sheet: str | int | None, file: str) -> Calam
 
 def _has_numbers(sheet: CalamineSheet) -> bool:
     return any(is_number(str(cell)) for row in sheet.to_python(nrows=HEAD) for cell in row)
+
+
+def _column(cells: tuple[object, ...], kind: object, decimal: str | None) -> Column:
+    if kind != pa.string() and set(map(type, cells)) == {float}:
+        return pa.array(np.array(cells))
+    return pa.array([_written(cell, decimal) for cell in cells], pa.string())
 
 
 def _written(cell: object, decimal: str | None) -> str:
