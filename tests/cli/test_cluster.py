@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from verimeans import SecureKMeans, Session
+from verimeans.cli import cluster
 
 QUICK = ["-k", 2, "--security", "semi-honest"]
 
@@ -139,3 +140,19 @@ def test_a_wide_result_is_cut_to_fit_and_says_so(command, monkeypatch):
     rules = [line for line in out.splitlines() if line.startswith("  ---")]
     assert len(rules) > 1
     assert max(map(len, rules)) <= 60
+
+
+def test_a_large_file_is_read_while_the_kernels_load(command, people_csv, monkeypatch):
+    line = ["cluster", people_csv, *QUICK, "--json"]
+    expected = command(*line).json
+    monkeypatch.setattr(cluster, "_LARGE", 0)
+    assert command(*line).json == expected
+    assert "no column is named 'mass'" in command(*line, "--columns", "mass").err
+
+
+def test_labels_are_utf8_whatever_the_table_was(command, people_csv):
+    people_csv.write_bytes(people_csv.read_text().replace("p7,", "Łucja,").encode("cp1250"))
+    line = ["cluster", people_csv, *QUICK, "--out", "run"]
+    assert "is not UTF-8" in command(*line).err
+    assert command(*line, "--encoding", "windows-1250").code == 0
+    assert "Łucja" in Path("run/labels.csv").read_text(encoding="utf-8")

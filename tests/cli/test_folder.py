@@ -72,11 +72,14 @@ def test_an_interrupt_between_two_files_leaves_neither(tmp_path, monkeypatch):
 
 def test_a_party_reuses_only_the_folder_of_its_own_session(tmp_path, recorded):
     ours, theirs = (Session.load(recorded(level)[-1]) for level in ("verified", "semi-honest"))
-    party_folder(tmp_path, ours).transcript.write_text("so far")
-    folder = party_folder(tmp_path, ours)
-    assert (folder.transcript.read_text(), folder.finished) == ("so far", False)
-    with pytest.raises(InputError, match="another session"):
-        party_folder(tmp_path, theirs)
+    with party_folder(tmp_path, theirs):
+        pass  # No run began, so the folder is free again.
+    with party_folder(tmp_path, ours) as folder:
+        folder.transcript.write_text("so far")
+    with party_folder(tmp_path, ours) as folder:
+        assert (folder.transcript.read_text(), folder.finished) == ("so far", False)
+    with pytest.raises(InputError, match="another session"), party_folder(tmp_path, theirs):
+        pass
     folder.session.unlink()
-    with pytest.raises(InputError, match="already holds"):
-        party_folder(tmp_path, ours)
+    with pytest.raises(InputError, match="already holds"), party_folder(tmp_path, ours):
+        pass

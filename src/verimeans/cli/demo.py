@@ -22,11 +22,15 @@ def run(args: argparse.Namespace) -> int:
     say("Three hospitals want to find the patterns in their patients together.", style="bold")
     say("None of them may show a patient's record to the others.", style="bold")
     say("This is a simulation: one process plays all three, with the real protocol.", style="dim")
-    from verimeans.cli import story
+    from verimeans.cli import pooled
 
     with ExitStack() as stack:
+        patients = stack.enter_context(pooled.started())
+        from verimeans.cli import story
+
         out = stack.enter_context(tempfile.TemporaryDirectory()) if args.out is None else args.out
-        story.tell(stack.enter_context(new_folder(out, story.FILES)), keep=args.out is not None)
+        folder = stack.enter_context(new_folder(out, story.FILES))
+        story.tell(folder, patients, keep=args.out is not None)
     say("", "Next", style="bold")
     if args.out is None:
         say("  verimeans demo --out demo        keep all this, with reports for a browser")

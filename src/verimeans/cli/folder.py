@@ -4,9 +4,10 @@ import errno
 import os
 import shlex
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,9 +19,10 @@ if TYPE_CHECKING:
     from verimeans.tables import Table
 
 CENTERS = "centers.csv"
+LABELS = "labels.csv"
 SESSION = "session.toml"
 TRANSCRIPT = "run.transcript"
-_RUN_FILES = (TRANSCRIPT, SESSION, CENTERS, "labels.csv", "labels-[0-9]*.csv")
+_RUN_FILES = (TRANSCRIPT, SESSION, CENTERS, LABELS, "labels-[0-9]*.csv")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -51,14 +53,28 @@ class RunFolder:
     def write_result(
         self, schedule: "KMeansSchedule", tables: Sequence["Table"], labels: Sequence[Any]
     ) -> None:
-        """Write the centres, and `labels.csv` or, for several tables, `labels-1.csv` and so on."""
-        from verimeans.tables import write_centers, write_labels
+        """`finish`, for tables whose labels are at hand."""
+        from verimeans.tables import write_labels
 
-        for number, (table, found) in enumerate(zip(tables, labels, strict=True), 1):
-            name = "labels.csv" if len(tables) == 1 else f"labels-{number}.csv"
-            write_labels(self.path / name, table, found)
-        names = [column.name for column in schedule.settings.columns]
-        write_centers(self.path / CENTERS, names, schedule.centers)
+        pairs = zip(tables, labels, strict=True)
+        self.finish(schedule, [partial(write_labels, table=t, labels=found) for t, found in pairs])
+
+    def finish(
+        self, schedule: "KMeansSchedule", label_writers: Sequence[Callable[[Path], object]]
+    ) -> None:
+        """Write what is missing of the result, the centres last. Each file is whole or absent.
+
+        One writer makes `labels.csv`, and several make `labels-1.csv` and so on.
+        """
+        from verimeans.tables import write_centers
+
+        for number, write in enumerate(label_writers, 1):
+            path = self.path / (LABELS if len(label_writers) == 1 else f"labels-{number}.csv")
+            if not path.exists():
+                write(path)
+        if not self.finished:
+            names = [column.name for column in schedule.settings.columns]
+            write_centers(self.path / CENTERS, names, schedule.centers)
 
 
 @contextmanager
@@ -75,17 +91,33 @@ def new_folder(path: str | os.PathLike[str], extras: Sequence[str] = ()) -> Iter
         _refuse_earlier_run(target, names)
 
 
-def party_folder(path: str | os.PathLike[str], session: "Session") -> RunFolder:
-    """For a real party: a new folder with the session in it, or one that this session left."""
+@contextmanager
+def party_folder(path: str | os.PathLike[str], session: "Session") -> Iterator[RunFolder]:
+    """For a real party: a new folder with the session in it, or one that this session left.
+
+    No other process can enter it meanwhile. If no run begins in a new one, it is left free for a
+    corrected session.
+    """
+    from verimeans.runner.journal import exclusive
+
     folder = RunFolder(_named(path))
-    if not folder.session.exists():
-        _refuse_earlier_run(folder.path)
-    elif session.load(folder.session).id != session.id:
-        raise InputError(f"{path} holds a run of another session. Choose another --out.")
-    with _made(folder.path), _staged(folder.path) as stage:
-        if not folder.session.exists():
-            session.save(stage / SESSION)
-    return folder
+    with exclusive(folder.transcript):
+        for name in () if folder.transcript.exists() else (CENTERS, LABELS):
+            if (folder.path / name).exists():
+                raise InputError(f"{path} holds a {name} of another run. Choose another --out.")
+        new = not folder.session.exists()
+        if new:
+            _refuse_earlier_run(folder.path)
+        elif session.load(folder.session).id != session.id:
+            raise InputError(f"{path} holds a run of another session. Choose another --out.")
+        with _made(folder.path), _staged(folder.path) as stage:
+            if new:
+                session.save(stage / SESSION)
+        try:
+            yield folder
+        finally:
+            if new and not folder.transcript.exists():
+                folder.session.unlink(missing_ok=True)
 
 
 def _named(path: str | os.PathLike[str]) -> Path:

@@ -32,11 +32,18 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
         help="stop at a missing value (the default), or drop its row",
     )
     add("--sheet", metavar="NAME", help="the sheet of a workbook, by name or by number from 1")
+    add(
+        "--encoding",
+        default="utf-8",
+        metavar="NAME",
+        help="the encoding of text files, such as windows-1252 (default: %(default)s)",
+    )
 
 
 def table_options(args: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments for `read_table` and `read_tables`."""
-    return {name: getattr(args, name) for name in ("columns", "sep", "decimal", "missing", "sheet")}
+    names = ("columns", "sep", "decimal", "missing", "sheet", "encoding")
+    return {name: getattr(args, name) for name in names}
 
 
 def add_clustering_options(parser: argparse.ArgumentParser) -> None:

@@ -5,13 +5,12 @@ The parties may start in any order. If a run breaks off, the same command resume
 
 import argparse
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from verimeans.cli import exits
-from verimeans.cli.folder import CENTERS, RunFolder, party_folder
+from verimeans.cli.folder import CENTERS, LABELS, RunFolder, party_folder
 from verimeans.cli.keygen import ask_passphrase
 from verimeans.cli.options import DEFAULTS, LEVELS, add_table_options, table_options
 from verimeans.cli.results import centers_table, progress_text, result_fields
@@ -33,7 +32,6 @@ EXAMPLES = [
     "    --scheduler tcp://dask.internal:8786 --listen 10.0.0.5:7400",
 ]
 TIMEOUT = 600.0
-_LABELS = "labels.csv"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -89,7 +87,7 @@ def run(args: argparse.Namespace) -> int:
     note(f"session {session.fingerprint}, as {session.terms.describe(number)}", style="dim")
     with (
         _rows(args, session, number) as rows,
-        _folder(args.out, session) as folder,
+        party_folder(args.out, session) as folder,
         Progress() as p,
     ):
 
@@ -99,7 +97,8 @@ def run(args: argparse.Namespace) -> int:
 
         def finish(schedule: "KMeansSchedule") -> None:
             p.clear()
-            _write_result(folder, schedule, rows)
+            labels = partial(rows.write_labels, centers=schedule.centers, scale=schedule.scale)
+            folder.finish(schedule, [labels])
             _print_result(args, folder, session, schedule)
 
         report(rows.summary)
@@ -138,25 +137,6 @@ def _key(path: str) -> "PartyKey":
     return key
 
 
-@contextmanager
-def _folder(path: str, session: "Session") -> Iterator[RunFolder]:
-    """The folder. If no run begins in it, it is left free for a corrected session."""
-    from verimeans.runner.journal import exclusive
-
-    folder = RunFolder(Path(path))
-    with exclusive(folder.transcript):
-        ours = not folder.session.exists()
-        for name in () if folder.transcript.exists() else (CENTERS, _LABELS):
-            if (folder.path / name).exists():
-                raise InputError(f"{path} holds a {name} of another run. Choose another --out.")
-        party_folder(path, session)
-        try:
-            yield folder
-        finally:
-            if ours and not folder.transcript.exists():
-                folder.session.unlink(missing_ok=True)
-
-
 def _rows(args: argparse.Namespace, session: "Session", number: int) -> "PartyRows":
     from verimeans.partitions import open_rows
 
@@ -164,19 +144,12 @@ def _rows(args: argparse.Namespace, session: "Session", number: int) -> "PartyRo
     if sorted(map(column_key, options.pop("columns") or names)) != sorted(map(column_key, names)):
         raise InputError("--columns differs from the session, which names the columns: drop it")
     data = args.data if len(args.data) > 1 else args.data[0]
+    if (encoding := options.pop("encoding")) != "utf-8" and len(args.data) == 1:
+        from verimeans.tables import read_table
+
+        data = read_table(data, columns=names, encoding=encoding, **options)
     most = session.members[number - 1].max_rows
     return open_rows(data, session.settings, most, scheduler=args.scheduler, **options)
-
-
-def _write_result(folder: RunFolder, schedule: "KMeansSchedule", rows: "PartyRows") -> None:
-    """Write what is missing, the centres last. Each file is whole or absent."""
-    from verimeans.tables import write_centers
-
-    if not (folder.path / _LABELS).exists():
-        rows.write_labels(folder.path / _LABELS, schedule.centers, schedule.scale)
-    if not folder.finished:
-        names = [column.name for column in schedule.settings.columns]
-        write_centers(folder.path / CENTERS, names, schedule.centers)
 
 
 def _print_result(
@@ -191,6 +164,6 @@ def _print_result(
     parties, rounds = len(session.members), counted(schedule.rounds, "round")
     say(f"Clustered {rows} of {parties} parties in {rounds} ({session.security}).", style="good")
     say("", *centers_table(schedule), "")
-    say(f"{folder.path} holds {CENTERS}, your rows' {_LABELS}, the session and the transcript.")
+    say(f"{folder.path} holds {CENTERS}, your rows' {LABELS}, the session and the transcript.")
     if session.terms.signed:
         say(f"To check the run: {folder.audit_command()}")

@@ -1,6 +1,7 @@
 """What `verimeans demo` tells. Every figure in it is computed as it is told."""
 
 import csv
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,7 @@ from verimeans.audit import Audit, verify_transcript
 from verimeans.audit.report import History, render
 from verimeans.cli import terminal
 from verimeans.cli.folder import RunFolder
+from verimeans.cli.startup import loading_kernels
 from verimeans.cli.terminal import Progress, say, say_wrapped
 from verimeans.figures import figures, sentence
 from verimeans.kmeans import KMeansSchedule, Settings, infer_columns
@@ -36,6 +38,8 @@ class _Patients:
     rows: np.ndarray
     malignant: np.ndarray
     settings: Settings
+    pooled_labels: np.ndarray
+    pooled_centers: np.ndarray
 
     @property
     def names(self) -> list[str]:
@@ -52,11 +56,11 @@ class _Patients:
             )
 
 
-def tell(folder: RunFolder, keep: bool) -> None:
+def tell(folder: RunFolder, pooled: Callable[[], dict[str, Any]], keep: bool) -> None:
     """Play the story out, with its files in this folder. `keep` adds those that it never reads."""
     with Progress() as progress:
         progress("warming up (the first run on a machine also compiles, which takes a while)")
-        patients = _load()
+        patients = _load(pooled)
         clustering = patients.cluster(folder.transcript)
     _introduce(patients)
     _describe_run(clustering)
@@ -67,12 +71,11 @@ def tell(folder: RunFolder, keep: bool) -> None:
         _keep(folder, patients, clustering)
 
 
-def _load() -> _Patients:
-    from sklearn.datasets import load_breast_cancer
-
-    data = load_breast_cancer()
-    columns = infer_columns([data.data], data.feature_names.tolist())
-    return _Patients(data.data, data.target == 0, Settings(2, columns, standardize=True))
+def _load(pooled: Callable[[], dict[str, Any]]) -> _Patients:
+    with loading_kernels():
+        data = {name: np.array(values) for name, values in pooled().items()}
+    settings = Settings(2, infer_columns([data["rows"]], data["names"].tolist()), standardize=True)
+    return _Patients(data["rows"], data["malignant"], settings, data["labels"], data["centers"])
 
 
 def _heading(text: str) -> None:
@@ -100,12 +103,8 @@ def _describe_run(clustering: Clustering) -> None:
 
 
 def _compare(patients: _Patients, clustering: Clustering) -> None:
-    from sklearn.cluster import KMeans
-
     rows, ours = patients.rows, np.concatenate(clustering.labels()[0])
-    mean, deviation = rows.mean(axis=0), rows.std(axis=0)
-    model = KMeans(2, n_init=3, random_state=0).fit((rows - mean) / deviation)
-    pooled, centers = model.labels_, model.cluster_centers_ * deviation + mean
+    pooled, centers = patients.pooled_labels, patients.pooled_centers
     if np.mean(pooled == ours) < 0.5:
         pooled, centers = 1 - pooled, centers[::-1]
     results = [(ours, clustering.run.schedule.centers), (pooled, centers)]
