@@ -1,9 +1,11 @@
 """The commands, each in a new process."""
 
+import compileall
 import os
 import subprocess
 import sys
 import tempfile
+from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 
@@ -41,7 +43,14 @@ def cluster_and_audit(file, k, scratch):
     row("`audit` of that run", duration(times["audit"]), "")
 
 
+def compile_bytecode():
+    """As pip has done for the peers. An editable install may otherwise compile on every run."""
+    for package in "verimeans", "sharing", "zkp":
+        compileall.compile_dir(Path(find_spec(package).origin).parent, quiet=1)
+
+
 def report(data):
+    compile_bytecode()
     heading("Command", "Time", "pandas and scikit-learn")
     with tempfile.TemporaryDirectory() as scratch:
         for command in "--help", "demo", "attack":
