@@ -166,3 +166,11 @@ def test_exclude_needs_evidence_and_leaves_out_the_culprit(command):
     code, text = command(exclude)
     assert (code, "party 2 cheated" in text) == (0, True)
     assert Session.load("next.toml") == replace(session, members=session.members[::2])
+
+
+def test_a_party_reads_its_rows_in_the_named_encoding(command):
+    command(f"{NEW} --max-rows 9")
+    Path("rows.csv").write_bytes(Path("rows.csv").read_text().replace("x", "Ж").encode("cp1251"))
+    assert "rows.csv is not UTF-8" in command(PARTY)[1]
+    with pytest.raises(Connected):
+        command(f"{PARTY} --encoding windows-1251")

@@ -68,7 +68,7 @@ def _has_numbers(sheet: CalamineSheet) -> bool:
 
 def _column(cells: tuple[object, ...], kind: object, decimal: str | None) -> Column:
     if kind != pa.string() and set(map(type, cells)) == {float}:
-        return pa.array(np.array(cells))
+        return pa.array(np.array(cells) + 0.0)  # A sheet shows -0 as 0.
     return pa.array([_written(cell, decimal) for cell in cells], pa.string())
 
 
