@@ -117,7 +117,7 @@ def test_a_running_total_may_be_the_identity(steps):
 @pytest.mark.parametrize(
     ("lengths", "bits", "module", "method"),
     [
-        ((16, 40, 15, 64, 65, 90), 256, combs, "_subset_sums"),
+        ((16, 30, 15, 32, 33, 90), 256, combs, "_subset_sums"),
         ((12, 100, 35), 128, combs, "_subset_sums"),
         ((12, 701), 9, combs, "_subset_sums"),
         ((513, 530, 520), 256, buckets, "multiply_shifted"),

@@ -103,8 +103,8 @@ class Party:
         return self._proceed(lambda: None)
 
     def prepare(self) -> bool:
-        """Use a moment of waiting on the next deal. Returns False if there was nothing to do."""
-        return self._masks.prepare()
+        """Spend a moment of waiting on the next deal. Returns False if there was nothing to do."""
+        return self.view.query is not None and self.fault is None and self._masks.prepare()
 
     def deal(self, query: Query) -> Dealt:
         """Share this party's answer to a query, and prove what the level asks."""

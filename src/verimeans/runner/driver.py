@@ -69,6 +69,7 @@ class Driver(Generic[S]):
     def run(self) -> None:
         """Take part until the run ends."""
         while self._running:
+            self._prepare()
             self.receive(min(_TICK_SECONDS, self._timeout - self._waited))
             if self._waited > self._timeout:
                 for _ in range(self._mesh.backlog):
@@ -107,6 +108,13 @@ class Driver(Generic[S]):
     @property
     def _round(self) -> int:
         return party.view.round if (party := self._in_run) else len(self._journal.past)
+
+    def _prepare(self) -> None:
+        """Work ahead until something arrives. That time does not count against the peers."""
+        started = time.monotonic()
+        while self._party and not self._mesh.backlog and self._party.prepare():
+            pass
+        self._waiting_since += time.monotonic() - started
 
     def _dispatch(self, peer: int, arrival: Arrival) -> None:
         if isinstance(arrival, Joined):

@@ -15,6 +15,8 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
+from select import select
 from typing import IO, Any, cast
 
 from verimeans.contracts import Contribution, Query, Schedule, Shape
@@ -26,6 +28,7 @@ from zkp.identification import CodeKey
 
 _IDLE: defaultdict[int, list["Worker"]] = defaultdict(list)
 """By process id, since a forked child must leave its parent's workers alone."""
+_CAN_POLL = os.name == "posix"
 
 
 def _write(pipe: IO[bytes], message: object) -> None:
@@ -148,41 +151,61 @@ class RemoteParty:
         return self._contribution(Query(self._shape, public))
 
 
-def serve() -> None:
-    """A worker's whole life: act for its parties until the parent closes the pipe."""
-    requests, replies = sys.stdin.buffer, sys.stdout.buffer
-    parties: dict[int, Party] = {}
-    with suppress(EOFError, BrokenPipeError):
+class _Host:
+    """A worker's own side: its parties, and the pipes to the parent."""
+
+    def __init__(self) -> None:
+        self._parties: dict[int, Party] = {}
+        self._shapes: dict[int, Shape] = {}
+        self._seconds: defaultdict[int, float] = defaultdict(float)
+        self._clock = time.thread_time()
+
+    def serve(self) -> None:
+        request = _read(sys.stdin.buffer)
         while True:
-            number, method, arguments = _read(requests)
             try:
-                reply = "done", _act(parties, number, method, arguments)
+                reply = "done", self._act(*request)
             except (ValueError, MemoryError) as error:
                 reply = "error", error
-            _write(replies, reply)
+            request = self._exchange(reply)
+
+    def _act(self, number: int, method: str, arguments: Any) -> object:
+        if method == "forget":
+            self._parties, self._shapes = {}, {}
+            self._seconds.clear()
+            return None
+        if method == "start":
+            terms, secret, schedule, code_secret = arguments
+            code_key = CODE_BASED.keygen(code_secret) if code_secret else None
+            key, asking, arguments = SigningKey(secret), partial(self._ask, number), ()
+            self._parties[number] = Party(terms, key, schedule, asking, code_key=code_key)
+        party = self._parties[number]
+        events = getattr(party, method)(*arguments)
+        self._charge(number)
+        return events, party.done, party.fault, party.position, self._seconds.pop(number)
+
+    def _ask(self, number: int, query: Query) -> Sequence[int]:
+        """A contribution, worked out in the parent. A shape is large, so it is sent once."""
+        new_shape = None if query.shape is self._shapes.get(number) else query.shape
+        self._shapes[number] = query.shape
+        self._charge(number)
+        return cast(Sequence[int], self._exchange(("ask", (new_shape, query.public))))
+
+    def _exchange(self, message: object) -> Any:
+        """Write to the parent, and let the parties prepare until it writes back."""
+        _write(sys.stdout.buffer, message)
+        for number, party in self._parties.items():
+            while _CAN_POLL and not select([sys.stdin], [], [], 0)[0] and party.prepare():
+                self._charge(number)
+        return _read(sys.stdin.buffer)
+
+    def _charge(self, number: int) -> None:
+        """Count the CPU time since the last call as this party's."""
+        before, self._clock = self._clock, time.thread_time()
+        self._seconds[number] += self._clock - before
 
 
-def _act(parties: dict[int, Party], number: int, method: str, arguments: Any) -> object:
-    start = time.thread_time()
-    if method == "forget":
-        parties.clear()
-        return None
-    if method == "start":
-        terms, secret, schedule, code_secret = arguments
-        code_key = CODE_BASED.keygen(code_secret) if code_secret else None
-        parties[number] = Party(terms, SigningKey(secret), schedule, _Asking(), code_key=code_key)
-        arguments = ()
-    party = parties[number]
-    events = getattr(party, method)(*arguments)
-    return events, party.done, party.fault, party.position, time.thread_time() - start
-
-
-class _Asking:
-    """A contribution that is worked out in the parent. A shape is large, so it is sent once."""
-
-    _shape: Shape | None = None
-
-    def __call__(self, query: Query) -> Sequence[int]:
-        new_shape, self._shape = None if query.shape is self._shape else query.shape, query.shape
-        _write(sys.stdout.buffer, ("ask", (new_shape, query.public)))
-        return cast(Sequence[int], _read(sys.stdin.buffer))
+def serve() -> None:
+    """A worker's whole life: act for its parties until the parent closes the pipe."""
+    with suppress(EOFError, BrokenPipeError):
+        _Host().serve()

@@ -15,9 +15,9 @@ from zkp.transcript import digest
 _GENERATOR = "0279be667ef9dcbbac55a06295ce870b07029bfcdb2dce28d959f2815b16f81798"
 _FEW_TERMS = 200
 """Below this, one multiplication a term beats buckets that have no table."""
-_DIGIT_BITS = {60_000: 9, math.inf: 12}
+_DIGIT_BITS = {40_000: 9, 190_000: 10, math.inf: 12}
 """The size of a digit, for vectors with up to so many non-zero bytes. Each has its own table."""
-_PIECE_BYTES = {64: 2, 512: 4}
+_PIECE_BYTES = {32: 2, 512: 4}
 """The size of a comb's piece, for vectors of up to so many scalars. Longer ones go to buckets."""
 _MOST_SMALL = 4096
 """Combs take this many scalars, if they are below 2^128."""
