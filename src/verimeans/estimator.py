@@ -27,7 +27,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from verimeans.contracts import DEFAULT_LEVEL, MAX_PARTIES, Level
 from verimeans.errors import InputError
 from verimeans.files import replacing
-from verimeans.kmeans import Column, DataError, Revealed, Settings, infer_columns, nearest
+from verimeans.kmeans import (
+    Column,
+    DataError,
+    Profiled,
+    Revealed,
+    Settings,
+    infer_columns,
+    nearest,
+)
 from verimeans.kmeans.settings import whole_number
 from verimeans.partitions import frames
 from verimeans.simulation import simulate_kmeans
@@ -134,7 +142,8 @@ class SecureKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
                 frames.positions(names, own, f"Table {lead}")  # names the column that it lacks
         return self._fit(arrays, names, tables[lead])
 
-    def _fit(self, tables: Sequence[NDArray[Any]], names: list[str] | None, sample: Any) -> Self:
+    def _fit(self, arrays: Sequence[NDArray[Any]], names: list[str] | None, sample: Any) -> Self:
+        tables = [Profiled(array) for array in arrays]
         settings = self._settings(tables, names)
         rows = sum(map(len, tables))
         if rows < max(settings.k, len(tables) * settings.min_group):
@@ -164,11 +173,11 @@ class SecureKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
             warnings.warn(schedule.notice, ConvergenceWarning, stacklevel=3)
         return self
 
-    def _settings(self, tables: Sequence[NDArray[Any]], names: list[str] | None) -> Settings:
+    def _settings(self, tables: Sequence[Profiled], names: list[str] | None) -> Settings:
         if isinstance(self.init, str) or callable(self.init):
             raise InputError("init takes an array of centres, or None: no row is ever a seed.")
         init = None if self.init is None else _array(self.init, names, "init").tolist()
-        names = names or [f"x{j}" for j in range(tables[0].shape[1])]
+        names = names or [f"x{j}" for j in range(tables[0].table.shape[1])]
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)

@@ -56,6 +56,48 @@ def test_pruning_never_changes_an_answer(width, k, min_group, seed):
         centers = moved if move < 1e6 else centers
 
 
+@pytest.mark.parametrize(("width", "k"), [(1, 300), (2, 1000), (17, 273)])
+def test_centres_may_share_margins(width, k):
+    random = np.random.default_rng(k)
+    party, positions = party_of(np.rint(blobs(1500, width) * 1000), 1)
+    centers, weights = positions[:k] + random.normal(size=(k, width)), np.ones(width)
+    for move in (0, 3, 30, 3, 300, 3):
+        centers += move * random.normal(size=centers.shape) * (random.random((k, 1)) < 0.05)
+        expected = reference_sums(positions, party.groups, centers, weights)
+        assert np.array_equal(party.cluster_sums(centers, weights), expected)
+
+
+@pytest.mark.parametrize("width", [1, 3, 200])
+@pytest.mark.parametrize("apart", [1e2, 1e5, 1e9])
+@pytest.mark.parametrize("weight", [1e-60, 1.0, 1e60])
+def test_clusters_finer_than_the_rough_means_are_told_apart(width, apart, weight):
+    random = np.random.default_rng(width)
+    sites = np.rint(apart * random.random((3, width)))
+    rows = sites[random.integers(3, size=500)] + random.integers(30, size=(500, width))
+    party, positions = party_of(rows)
+    centers, weights = positions[:9] + random.random((9, width)), np.full(width, weight)
+    for move in (0, 0.01, 1, 0.01, 5):
+        centers += move * random.normal(size=centers.shape)
+        expected = reference_sums(positions, party.groups, centers, weights)
+        assert np.array_equal(party.cluster_sums(centers, weights), expected)
+
+
+def test_centres_beyond_the_reach_of_singles():
+    party, positions = party_of(np.rint(blobs(300, 2) * 1000))
+    near, weights = positions[:3] + 0.123, np.ones(2)
+    far = np.array([[1e60, 0], [1e30, 1e30], [-1e40, 0]])
+    for centers in (near, far, near, np.vstack([far[:1], near[1:]]), far[::-1], far, near):
+        expected = reference_sums(positions, party.groups, centers, weights)
+        assert np.array_equal(party.cluster_sums(centers, weights), expected)
+
+
+@pytest.mark.parametrize("top", [2**31 // 3, 2**31 // 3 + 1])
+def test_sums_on_either_side_of_32_bits(top):
+    rows = np.full((3, 1), top)
+    party = LocalRows(rows, settings_for([rows], 1, columns=(Column("a", 0, top, whole=True),)))
+    assert party.cluster_sums(np.array([[0.0], [top]]), np.ones(1))[1].tolist() == [3, 3 * top]
+
+
 @pytest.mark.parametrize("width", [1, 6])
 def test_the_first_of_equal_centres_wins_whatever_came_before(width):
     random = np.random.default_rng(0)

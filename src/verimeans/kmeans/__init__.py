@@ -5,7 +5,7 @@ auditor, who needs the schedule alone, never loads it.
 """
 
 from verimeans.kmeans.arithmetic import Assignment
-from verimeans.kmeans.checks import DataError
+from verimeans.kmeans.checks import DataError, Profiled
 from verimeans.kmeans.grid import Grid
 from verimeans.kmeans.inference import infer_columns, infer_max_rows
 from verimeans.kmeans.local import LocalRows, RowSums, answer, check_row_count, nearest
@@ -30,6 +30,7 @@ __all__ = [
     "Grid",
     "KMeansSchedule",
     "LocalRows",
+    "Profiled",
     "Revealed",
     "RowSums",
     "Settings",

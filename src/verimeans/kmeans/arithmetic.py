@@ -44,6 +44,8 @@ def means(totals: Totals, fallback: Floats | None = None) -> Floats:
     """Each cluster's centre. An empty cluster gets its row of `fallback`."""
     floats = totals.astype(np.float64)
     counts = floats[:, :1]
+    if all(totals[:, 0].tolist()):
+        return floats[:, 1:] / counts
     centers = floats[:, 1:] / np.maximum(counts, 1.0)
     return centers if fallback is None else np.where(counts > 0, centers, fallback)
 

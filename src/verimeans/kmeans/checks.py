@@ -42,6 +42,36 @@ class DataError(InputError):
         return f"In {table}row {self.row} (counting from 0), column {self.name!r}: {self.problem}"
 
 
+class Profiled:
+    """A table that keeps its profile, to save a pass over it. Its rows must not change meanwhile.
+
+    `infer_columns` and `LocalRows` take one in place of the table.
+    """
+
+    def __init__(self, table: Any) -> None:
+        self.table: Table = np.asarray(table)
+        self._profile: Profile | None = None
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Table:
+        return np.array(self.table, dtype, copy=copy)
+
+    def profile(self) -> "Profile":
+        """Each column's extremes and the like."""
+        from verimeans.kmeans import passes
+
+        self._profile = self._profile or passes.profile(self.table)
+        return self._profile
+
+
+def as_profiled(table: Any, width: int) -> Profiled:
+    """`as_table`, with the profile that the table may already have."""
+    array = as_table(table, width)
+    return table if isinstance(table, Profiled) else Profiled(array)
+
+
 def as_table(table: Any, width: int) -> Table:
     """The table as an array, not copied, if it is `width` columns of real numbers."""
     array = np.asarray(table)

@@ -1,7 +1,6 @@
 """Kernels that cut a cell of rows in two, across its main direction.
 
 Every sum here has a fixed order and no fused operation, so that the cuts are the same on any CPU.
-Rows are read in whole vectors, so `features` must be followed in memory by one vector of zeros.
 `sample` is scratch space: `SAMPLE` padded rows, and then one for the direction.
 """
 
@@ -10,11 +9,15 @@ from typing import Any
 import numpy as np
 
 from verimeans.kmeans.arrays import Indices, Singles
+from verimeans.kmeans.features import Features, vector, width_of
 from verimeans.kmeans.lanes import (
+    ONE,
     SINGLES,
+    ZERO,
     load,
     part,
     prefetch,
+    prefetch_run,
     splat,
     store,
     total,
@@ -24,7 +27,6 @@ from verimeans.kmeans.lanes import (
 
 SAMPLE = 64
 """The most rows from which a cell's main direction is estimated."""
-ZERO, ONE = np.float32(0), np.float32(1)
 LANE_NUMBERS = np.arange(SINGLES, dtype=np.float32)
 _ALIKE = np.float32(1e-30)
 """Rows this close, squared, count as the same. Features span about 1."""
@@ -39,11 +41,10 @@ def _dot(sample: Singles, a: int, b: int) -> np.float32:
 
 
 @part
-def _offset(features: Singles, row: int, anchor: int, j: int) -> Any:
+def _offset(features: Features, row: int, anchor: int, j: int) -> Any:
     """One vector of the difference of two rows, with zeros past their end."""
-    width = features.shape[1]
-    gap = load(features, row * width + j) - load(features, anchor * width + j)
-    return where_less(load(LANE_NUMBERS, 0), splat(np.float32(width - j)), gap, splat(ZERO))
+    gap, left = vector(features, row, j) - vector(features, anchor, j), width_of(features) - j
+    return where_less(load(LANE_NUMBERS, 0), splat(np.float32(left)), gap, splat(ZERO))
 
 
 @part
@@ -54,10 +55,12 @@ def _point_along(sample: Singles, row: int, length: np.float32) -> None:
 
 
 @part
-def _draw(features: Singles, cell: Indices, sample: Singles) -> int:
+def _draw(features: Features, cell: Indices, sample: Singles) -> int:
     """Take evenly spaced rows of the cell, less their mean, and return how many."""
     count, stride = min(len(cell), 12 + len(cell) // 32, SAMPLE), sample.shape[1]
-    spacing = len(cell) // count
+    spacing, tail = len(cell) // count, features[1]
+    for i in range(count):
+        prefetch_run(tail, cell[i * spacing] * tail.shape[1], tail.shape[1])
     for j in range(0, stride, SINGLES):
         mean = splat(ZERO)
         for i in range(count):
@@ -86,7 +89,7 @@ def _two_means(keys: Singles, count: int) -> np.float32:
 
 
 @part
-def _aim(features: Singles, cell: Indices, sample: Singles, keys: Singles) -> float:
+def _aim(features: Features, cell: Indices, sample: Singles, keys: Singles) -> float:
     """Find the main direction by power iteration; return where to cut, from the first row on.
 
     If the sample's rows are all alike, aim at any other row. NaN says that there is none.
@@ -121,9 +124,9 @@ def _aim(features: Singles, cell: Indices, sample: Singles, keys: Singles) -> fl
 
 
 @part
-def _project(features: Singles, cell: Indices, sample: Singles, keys: Singles) -> None:
+def _project(features: Features, cell: Indices, sample: Singles, keys: Singles) -> None:
     """Each row's place along the direction. Last columns with a mere trace of it are skipped."""
-    width, reach, axis = features.shape[1], sample.shape[1], SAMPLE * sample.shape[1]
+    reach, axis = sample.shape[1], SAMPLE * sample.shape[1]
     trace = _dot(sample, variable(SAMPLE), variable(SAMPLE)) * np.float32(2.0**-12)
     while reach > SINGLES:
         last = load(sample, axis + reach - SINGLES)
@@ -131,15 +134,21 @@ def _project(features: Singles, cell: Indices, sample: Singles, keys: Singles) -
         if not trace > 0:
             break
         reach -= SINGLES
-    anchor = cell[0] * width
+    head, tail = features
+    first, direction, anchor = load(head, cell[0] * head.shape[1]), load(sample, axis), cell[0]
     for i in range(len(cell)):
-        row, ahead = cell[i] * width, cell[min(i + 16, len(cell) - 1)] * width
-        products = splat(ZERO)
-        for j in range(0, reach, SINGLES):
-            prefetch(features, ahead + j)
-            offset = load(features, row + j) - load(features, anchor + j)
-            products = products + offset * load(sample, axis + j)
-        prefetch(features, ahead + reach - 1)
+        row, ahead = cell[i], cell[np.uint64(min(i + 48, len(cell) - 1))]
+        prefetch(head, ahead * head.shape[1])
+        products = (load(head, row * head.shape[1]) - first) * direction
+        if reach > SINGLES:
+            ahead = cell[np.uint64(min(i + 12, len(cell) - 1))] * tail.shape[1]
+            for j in range(0, reach - SINGLES, SINGLES):
+                prefetch(tail, ahead + j)
+                gap = load(tail, row * tail.shape[1] + j) - load(tail, anchor * tail.shape[1] + j)
+                products = products + gap * load(sample, axis + SINGLES + j)
+            prefetch(tail, ahead + reach - SINGLES - 1)
+        elif len(cell) <= 256:
+            prefetch_run(tail, row * tail.shape[1], tail.shape[1])
         keys[i] = total(products)
 
 
@@ -170,7 +179,7 @@ def _balance(keys: Singles, size: int, fewest: int, cut: float) -> tuple[float, 
 
 @part
 def halve(
-    features: Singles, cell: Indices, fewest: int, sample: Singles, keys: Singles, spare: Indices
+    features: Features, cell: Indices, fewest: int, sample: Singles, keys: Singles, spare: Indices
 ) -> int:
     """Reorder a cell into two of at least `fewest` rows each, and return the size of the first.
 

@@ -17,6 +17,7 @@ from verimeans.kmeans.lanes import (
     load,
     padded,
     part,
+    prefetch,
     splat,
     store,
     variable,
@@ -69,6 +70,7 @@ def measure(
             r, s = np.uint64(picks[slot + 2]), np.uint64(picks[slot + 3])
             a = b = c = d = splat(0.0)
             for j in range(width):
+                prefetch(points, (picks[slot] + 16) * width + 4 * j)
                 centers = load(panels, (panel * width + j) * DOUBLES)
                 a = add_square(a, centers - splat(points[p, j]))
                 b = add_square(b, centers - splat(points[q, j]))

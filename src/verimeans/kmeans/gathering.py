@@ -7,9 +7,13 @@ each of its columns, and three more.
 import numpy as np
 
 from verimeans.kmeans.arrays import Indices, Ints, Singles
-from verimeans.kmeans.cutting import LANE_NUMBERS, ZERO, halve
+from verimeans.kmeans.cutting import LANE_NUMBERS, halve
+from verimeans.kmeans.features import Features, vector, width_of
 from verimeans.kmeans.lanes import (
     SINGLES,
+    ZERO,
+    below,
+    first_bit,
     kernel,
     least,
     lesser,
@@ -30,20 +34,21 @@ _ALIKE_GROUP = 1024
 
 
 @part
-def _transpose(features: Singles, cell: Indices, leaf: Singles, sample: Singles) -> int:
+def _transpose(features: Features, cell: Indices, leaf: Singles) -> int:
     """Copy the columns that vary within the cell into the rows of `leaf`, and return how many."""
-    width, used = features.shape[1], 0
-    for j in range(0, width, SINGLES):
-        first, spread = load(features, cell[0] * width + j), splat(ZERO)
+    used = 0
+    for j in range(0, width_of(features), SINGLES):
+        first, spread = vector(features, cell[0], j), splat(ZERO)
         for i in range(len(cell)):
-            gap = load(features, cell[i] * width + j) - first
+            gap = vector(features, cell[i], j) - first
             spread = spread + gap * gap
-        store(sample, j, spread)
-    for j in range(width):
-        if sample[0, j] > 0:
+        plane, offset = (features[0], 0) if j == 0 else (features[1], j - SINGLES)
+        varying = below(splat(ZERO), spread) & ((1 << min(plane.shape[1] - offset, SINGLES)) - 1)
+        while varying:
+            column = np.uint64(offset + first_bit(varying))
             for i in range(len(cell)):
-                leaf[np.uint64(used), i] = features[np.uint32(cell[i]), j]
-            used += 1
+                leaf[np.uint64(used), i] = plane[np.uint32(cell[i]), column]
+            used, varying = used + 1, varying & (varying - 1)
     return used
 
 
@@ -114,7 +119,7 @@ def _gather(
 
 @kernel
 def divide(
-    features: Singles,
+    features: Features,
     order: Indices,
     owners: Indices,
     stack: Ints,
@@ -136,7 +141,7 @@ def divide(
         start, stop, allowance = stack[height, 0], stack[height, 1], stack[height, 2]
         cell, size = order[start:stop], stop - start
         if 2 * min_group <= size <= leaf.shape[1]:
-            columns = _transpose(features, cell, leaf, sample)
+            columns = _transpose(features, cell, leaf)
             groups = _gather(leaf, columns, min_group, owners[start:stop], spare, groups)
             continue
         fewest = min_group if allowance > 0 else max(min_group, size // 3)

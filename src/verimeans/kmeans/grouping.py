@@ -10,10 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from verimeans.kmeans import cutting, gathering, passes
-from verimeans.kmeans.arrays import Floats, Indices, Ints, Singles, Table, Words
+from verimeans.kmeans.arrays import Indices, Table, Words, aligned
+from verimeans.kmeans.features import Features, encode
 from verimeans.kmeans.lanes import SINGLES, padded
 from verimeans.kmeans.passes import Profile
-from verimeans.kmeans.summing import Squares
 from verimeans.kmeans.threads import spread
 from verimeans.text import column_key
 
@@ -34,11 +34,11 @@ def group_rows(
     keys = np.array([column_key(name) for name in names])
     columns = np.lexsort((keys, profile.digests, profile.lowest - profile.highest))  # widest first
     salts = (np.argsort(columns).astype(np.uint64) + np.uint64(1)) * _GOLDEN
-    canonical = _sorted_by(passes.row_hashes(table, salts))
-    features = _features(table, profile, canonical, columns, standardize)
-    order, owners, count = _divide(features, min_group)
+    order = _sorted_by(passes.row_hashes(table, salts))
+    features = encode(table, profile, order, columns, standardize)
+    owners, count = _divide(features, order, min_group)
     groups = np.empty(rows, dtype=np.int32)
-    groups[canonical[order]] = owners
+    groups[order] = owners
     return groups, count
 
 
@@ -56,36 +56,6 @@ def _sorted_by(hashes: Words) -> Indices:
     return order
 
 
-def _features(
-    table: Table, profile: Profile, canonical: Indices, columns: Ints, standardize: bool
-) -> Singles:
-    """The rows in canonical order as float32, near zero, where float32 is most exact."""
-    rows = len(table)
-    ranges = profile.highest - profile.lowest
-    columns = columns[ranges[columns] > 0] if ranges.any() else columns[:1]
-    ranges = np.maximum(ranges[columns] if standardize else ranges.max(keepdims=True), 1e-300)
-    factors = np.ldexp(np.ones(len(columns)), -np.frexp(ranges)[1])
-    sample = np.sort(table[canonical[:: 1 + rows // 32]].astype(np.float64), axis=0)
-    places = np.empty(rows, dtype=np.int32)
-    places[canonical] = np.arange(rows, dtype=np.int32)
-    room = np.zeros(rows * len(columns) + SINGLES, dtype=np.float32)
-    features = room[:-SINGLES].reshape(rows, -1)
-    passes.encode(table, places, columns, sample[len(sample) // 2, columns], factors, features)
-    if standardize:
-        features *= (1 / _deviations(features)).astype(np.float32)
-    return features
-
-
-def _deviations(features: Singles) -> Floats:
-    """Each column's standard deviation, from integer sums, which no order of adding can change."""
-    rows, width = features.shape
-    found = Squares(np.full(width, -1.0), np.full(width, 2.0**-31))
-    for _, block in passes.blocks(features, 0, rows):
-        found.add(block)
-    spreads = [max(1, rows * q - s * s) / rows**2 for s, q in zip(*found.totals(), strict=True)]
-    return np.sqrt(spreads) * 2.0**-31
-
-
 def _leaf_size(rows: int, width: int, min_group: int) -> int:
     """Cells this small are grouped by comparing all their rows. Few rows can afford large cells."""
     if min_group > 64:
@@ -94,10 +64,10 @@ def _leaf_size(rows: int, width: int, min_group: int) -> int:
     return padded(max(4 * min_group, min(affordable, 1024)), gathering.LEAF_STEP)
 
 
-def _divide(features: Singles, min_group: int) -> tuple[Indices, Indices, int]:
-    """An order of the rows, the group of each row in that order, and the number of groups."""
-    rows, width = features.shape
-    order, owners = np.arange(rows, dtype=np.int32), np.empty(rows, dtype=np.int32)
+def _divide(features: Features, order: Indices, min_group: int) -> tuple[Indices, int]:
+    """Rearrange `order`. Return the group of each row in it, and the number of groups."""
+    rows, width = len(order), sum(plane.shape[1] for plane in features)
+    owners = np.empty(rows, dtype=np.int32)
     keys, spare = np.empty(rows, dtype=np.float32), np.empty(rows, dtype=np.int32)
     leaf_size = _leaf_size(rows, width, min_group)
     task_rows = max(_TASK_ROWS * 64 // (width + 64), rows // 64)
@@ -109,8 +79,8 @@ def _divide(features: Singles, min_group: int) -> tuple[Indices, Indices, int]:
         stack[0] = cell
         height, groups = gathering.divide(
             features, order, owners, stack, 2 if stop - start > task_rows else _STACK, min_group,
-            np.empty((cutting.SAMPLE + 1, padded(width, SINGLES)), dtype=np.float32),
-            keys[start:stop], spare[start:stop], np.zeros((width + 3, leaf_size), dtype=np.float32),
+            aligned((cutting.SAMPLE + 1, padded(width, SINGLES)), np.float32),
+            keys[start:stop], spare[start:stop], aligned((width + 3, leaf_size), np.float32),
         )  # fmt: skip
         return stack[:height].tolist(), groups
 
@@ -122,4 +92,4 @@ def _divide(features: Singles, min_group: int) -> tuple[Indices, Indices, int]:
                 owners[start:stop] += count
                 count += groups
         cells = [cell for halves, _ in outcomes for cell in halves]
-    return order, owners, count
+    return owners, count

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from verimeans.errors import InputError
-from verimeans.kmeans.checks import DataError, as_table, check_finite
+from verimeans.kmeans.checks import DataError, as_profiled, check_finite
 from verimeans.kmeans.settings import (
     MAX_MAGNITUDE,
     MAX_ROWS,
@@ -27,14 +27,12 @@ def infer_columns(tables: Sequence[Any], names: Sequence[str]) -> tuple[Column, 
     Column(name='age', lower=10.0, upper=90.0, whole=True)
     """
     check_width(len(names))
-    from verimeans.kmeans import passes
-
     profiles = []
-    for index, table in enumerate(as_table(table, len(names)) for table in tables):
-        if len(table):
-            profiles.append(passes.profile(table))
+    for index, rows in enumerate(as_profiled(table, len(names)) for table in tables):
+        if len(rows):
+            profiles.append(rows.profile())
             try:
-                check_finite(table, profiles[-1], names)
+                check_finite(rows.table, profiles[-1], names)
             except DataError as error:
                 error.table = index if len(tables) > 1 else None
                 raise

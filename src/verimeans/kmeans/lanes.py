@@ -5,7 +5,7 @@ that depends on the CPU. Here the lanes are explicit, so the order is fixed. LLV
 whatever registers there are.
 
 `load` and `store` address a C-contiguous array as if it were flat and check no bounds: callers
-pad their arrays with `padded`.
+pad their arrays with `padded`, or take them from `aligned`.
 
 Numba's cache watches only a kernel's own file. After editing a function that kernels in other
 files call, delete `__pycache__`.
@@ -21,13 +21,17 @@ from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from verimeans.kmeans.arrays import LINE
+
 DOUBLES = 8
 SINGLES = 16
+LANE_BITS = 2**SINGLES - 1
+ZERO, ONE = np.float32(0), np.float32(1)
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 variable = cast(Callable[[int], int], np.int64)
-"""Hides that an argument is a constant, for each of which Numba would compile a part anew."""
+"""Makes an argument a plain integer. Numba compiles a part anew for each type and constant."""
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
@@ -70,9 +74,19 @@ def _operation(typer: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(typer))
 
 
+def _lanes_of(array: Any) -> _Lanes:
+    return _Lanes(types.float32 if array.dtype in (types.float32, types.int16) else types.float64)
+
+
+def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+
 def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [offset]), _Lanes(kind.dtype).vector.as_pointer())
+    vector = ir.VectorType(context.get_data_type(kind.dtype), _lanes_of(kind).vector.count)
+    return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
 
 
 def _shuffle(builder: Any, vector: Any, picks: list[int]) -> Any:
@@ -90,12 +104,14 @@ def _greater(builder: Any, a: Any, b: Any) -> Any:
 
 @_operation
 def load(_: Any, array: Any, offset: Any) -> Any:
-    """The vector that starts at this offset."""
+    """The vector that starts at this offset. Integers become doubles, or singles if of 16 bits."""
+    lanes = _lanes_of(array)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, array, *args), align=1)
+        vector = builder.load(_address(context, builder, array, *args), align=1)
+        return vector if array.dtype == lanes.dtype else builder.sitofp(vector, lanes.vector)
 
-    return _Lanes(array.dtype)(array, types.intp), emit
+    return lanes(array, types.intp), emit
 
 
 @_operation
@@ -147,12 +163,46 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         word = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         address = builder.bitcast(_address(context, builder, array, *args), cgutils.voidptr_t)
-        builder.call(function, [address, word(0), word(3), word(1)])
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, word(0), word(3), word(1))
 
     return types.void(array, types.intp), emit
+
+
+@part
+def prefetch_run(array: Any, offset: int, length: int) -> None:
+    """`prefetch` the start of a run of entries. The CPU foresees the rest of a long one."""
+    for at in range(0, min(length * array.itemsize + LINE - 1, 32 * LINE), LINE):
+        prefetch(array, offset + at // array.itemsize)
+
+
+@_operation
+def below(_: Any, a: Any, b: Any) -> Any:
+    """A number with bit `i` set where lane `i` of `a` is less than that of `b`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<", *args), ir.IntType(a.vector.count))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(a, a), emit
+
+
+@_operation
+def first_bit(_: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set, or 64."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.false_bit)
+
+    return types.int64(types.int64), emit
+
+
+def _each_lane(name: str) -> Callable[..., Any]:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = args[0].type
+        return _call(builder, f"llvm.{name}.v{kind.count}f{8 * LINE // kind.count}", kind, *args)
+
+    return _operation(lambda _, vector: (vector(vector), emit))
 
 
 def _lane_by_lane(combine: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
@@ -180,6 +230,8 @@ def _define(symbol: Any, combine: Callable[[Any, Any, Any], Any]) -> None:
     lower_builtin(symbol, _Lanes, _Lanes)(lambda _, builder, __, args: combine(builder, *args))
 
 
+root = _each_lane("sqrt")
+rounded = _each_lane("rint")
 lesser = _lane_by_lane(_lesser)
 greater = _lane_by_lane(_greater)
 total = _across_lanes(ir.IRBuilder.fadd)

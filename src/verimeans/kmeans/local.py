@@ -8,7 +8,7 @@ from verimeans.contracts import Query
 from verimeans.errors import InputError
 from verimeans.kmeans.arithmetic import Assignment, means, shift
 from verimeans.kmeans.arrays import Floats, Indices, Ints
-from verimeans.kmeans.checks import as_table, check_finite, check_values
+from verimeans.kmeans.checks import as_profiled, as_table, check_finite, check_values
 from verimeans.kmeans.grid import Grid
 from verimeans.kmeans.settings import MAX_ROWS, Settings
 from verimeans.kmeans.threads import over_ranges
@@ -72,11 +72,12 @@ class LocalRows:
     """
 
     def __init__(self, table: Any, settings: Settings, max_rows: int = MAX_ROWS) -> None:
-        self._table = table = as_table(table, len(settings.columns))
+        rows = as_profiled(table, len(settings.columns))
+        self._table = table = rows.table
         check_row_count(len(table), settings.min_group, max_rows)
-        from verimeans.kmeans import grouping, moments, passes, summing, tracker
+        from verimeans.kmeans import grouping, moments, summing, tracker
 
-        grid, profile = Grid(settings.columns), passes.profile(table)
+        grid, profile = Grid(settings.columns), rows.profile()
         check_values(table, profile, settings, grid)
         names = [column.name for column in settings.columns]
         self.groups, count = grouping.group_rows(
@@ -85,11 +86,11 @@ class LocalRows:
         sizes = np.bincount(self.groups, minlength=count).astype(np.int32)
         if sizes.min() < settings.min_group:
             raise RuntimeError("grouping made a group that is too small to hide a row")
+        first = moments.Moments(grid, profile, settings.min_group)
         # Rounded group by group, a constant column would seem to vary.
         lowest, highest = np.rint(grid.positions(np.array([profile.lowest, profile.highest])))
-        coarse = (lowest == highest) | (settings.min_group == 1)
-        first = moments.Moments(grid, profile, settings.min_group)
-        sums, overall = summing.group_sums(table, grid, coarse, self.groups, count, first.squares)
+        coarse = (lowest == highest) | first.exact
+        sums, overall = summing.group_sums(table, grid, coarse, self.groups, sizes, first.squares)
         self._tracker = tracker.Tracker(sums, sizes, first.vector(len(table), overall.tolist()))
 
     def __call__(self, query: Query) -> list[int]:
@@ -127,7 +128,7 @@ def nearest(table: Any, centers: Floats, scale: Floats | None = None) -> tuple[I
 
     def scan(start: int, stop: int) -> None:
         room = distances.workspace()
-        for rows, block in passes.blocks(table, start, stop):
+        for rows, block in passes.blocks(table, start, stop, cached=True):
             if weights is not None:
                 block = block * weights
                 block.flags.writeable = False

@@ -22,15 +22,15 @@ class Moments:
 
     def __init__(self, grid: Grid, profile: Profile, min_group: int) -> None:
         self._grid = grid
-        self._exact = (profile.whole & (grid.step <= 1)) | (min_group == 1)
+        self.exact = (profile.whole & (grid.step <= 1)) | (min_group == 1)
         _, exponents = np.frexp(profile.highest - profile.lowest)
-        self._step = np.where(self._exact, grid.step, np.ldexp(1.0, exponents.clip(min=-900) - 32))
-        self.squares = Squares(np.where(self._exact, grid.origin, profile.lowest), self._step)
+        self._step = np.where(self.exact, grid.step, np.ldexp(1.0, exponents.clip(min=-900) - 32))
+        self.squares = Squares(np.where(self.exact, grid.origin, profile.lowest), self._step)
 
     def vector(self, rows: int, sums: list[int]) -> list[int]:
         """The count, the given sums of the groups, and sums of squares that suit them."""
         own_sums, squares = self.squares.totals()
-        for j in np.flatnonzero(~self._exact).tolist():
+        for j in np.flatnonzero(~self.exact).tolist():
             scatter = _leading_bits(squares[j] - own_sums[j] ** 2 // rows)
             rescaled = scatter * (Fraction(self._step[j]) / Fraction(self._grid.step[j])) ** 2
             square = math.floor(Fraction(sums[j] ** 2, rows) + rescaled)

@@ -10,20 +10,29 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from verimeans.kmeans.arrays import Flags, Floats, Indices, Ints, Singles, Table, Words
-from verimeans.kmeans.lanes import kernel, part, prefetch
+from verimeans.kmeans.arrays import Flags, Floats, Table, Words
+from verimeans.kmeans.lanes import kernel, part, prefetch_run
 from verimeans.kmeans.threads import over_ranges
 
-_BLOCK = 2**17
+_BLOCK = 2**16
+_LONG_BLOCK = 2**22
+_AHEAD = 512
 
 
-def blocks(table: Table, start: int, stop: int) -> Iterator[tuple[slice, Floats]]:
-    """The rows from `start` to `stop`, in blocks. Each is valid until the next is taken."""
+def blocks(
+    table: Table, start: int, stop: int, cached: bool = False
+) -> Iterator[tuple[slice, Floats]]:
+    """The rows from `start` to `stop`, in blocks. Each is valid until the next is taken.
+
+    With `cached`, they fit in the cache even if they need no copying.
+    """
     width = table.shape[1]
     ready = table.dtype == np.float64 and table.flags.c_contiguous and table.flags.aligned
     # Transposing straight from memory would read more streams at once than the CPU can foresee.
     by_column = abs(table.strides[0]) < abs(table.strides[1]) and 16 < width < 256
-    length = max(1, _BLOCK // (width * fold(width))) * fold(width)
+    length = max(
+        1, (_LONG_BLOCK if ready and not cached else _BLOCK) // (width * fold(width))
+    ) * fold(width)
     buffer = np.empty((0 if ready else min(length, stop - start), width))
     for first in range(start, stop, length):
         rows = slice(first, min(first + length, stop))
@@ -36,7 +45,7 @@ def blocks(table: Table, start: int, stop: int) -> Iterator[tuple[slice, Floats]
 
 def fold(width: int) -> int:
     """Rows to lay side by side, so that a kernel's loop over the columns is a long one."""
-    return 32 // math.gcd(width, 32) * max(1, 8 // width) if width < 256 else 1
+    return 8 // math.gcd(width, 8) * max(1, 128 // math.lcm(width, 8)) if width < 128 else 1
 
 
 def folded(block: Floats) -> Iterator[Floats]:
@@ -80,6 +89,12 @@ def profile(table: Table) -> Profile:
 
 
 @part
+def read_ahead(block: Floats, row: int) -> None:
+    """Called for each row in turn, this reads memory faster than the CPU does unprompted."""
+    prefetch_run(block, row * block.shape[1] + _AHEAD, block.shape[1])
+
+
+@part
 def _mix(value: float, salt: np.uint64) -> np.uint64:
     """Scramble a number's bits, taking both zeros as one. This is SplitMix64's finaliser."""
     bits = np.float64(value + 0.0).view(np.uint64) + salt
@@ -93,6 +108,7 @@ def _profile(
     block: Floats, lowest: Floats, highest: Floats, fractions: Floats, digests: Words
 ) -> None:
     for i in range(len(block)):
+        read_ahead(block, i)
         for j in range(block.shape[1]):
             value = block[i, j] if block[i, j] == block[i, j] else np.inf
             lowest[j] = value if value < lowest[j] else lowest[j]
@@ -116,37 +132,8 @@ def row_hashes(table: Table, salts: Words) -> Words:
 @kernel
 def _hash(block: Floats, salts: Words, hashes: Words) -> None:
     for i in range(len(block)):
+        read_ahead(block, i)
         mixed = np.uint64(0)
         for j in range(block.shape[1]):
             mixed += _mix(block[i, j], salts[j])
         hashes[i] = mixed
-
-
-def encode(
-    table: Table, places: Indices, columns: Ints, middle: Floats, factors: Floats, features: Singles
-) -> None:
-    """Set `features[places]` to `(table[:, columns] - middle) * factors`."""
-
-    def scan(start: int, stop: int) -> None:
-        for rows, block in blocks(table, start, stop):
-            _encode(block, places[rows], columns.view(np.uint64), middle, factors, features)
-
-    over_ranges(scan, *table.shape)
-
-
-@kernel
-def _encode(
-    block: Floats,
-    places: Indices,
-    columns: Words,
-    middle: Floats,
-    factors: Floats,
-    features: Singles,
-) -> None:
-    width = len(columns)
-    for i in range(len(block)):
-        ahead = places[min(i + 8, len(block) - 1)] * width
-        for j in range(0, min(width + 15, 128), 16):
-            prefetch(features, ahead + j)
-        for j in range(width):
-            features[places[i], j] = (block[i, columns[j]] - middle[j]) * factors[j]

@@ -1,149 +1,253 @@
 """Kernels that reassign groups, measuring only the distances that could change an assignment.
 
-Centres are divided into bands of whole panels. A group's row of `bounds` holds an upper bound on
-the distance to its own centre and then, for each band, a lower bound on the distance to any other
-centre in that band. Every bound is kept loose by `SLACK`, far more than rounding can move it, so
-pruning never changes an answer.
+Groups with consecutive numbers lie close together, so they are taken in packs of one vector. A pack
+has a rough copy of its groups' means, in 16 bits, and a margin for each centre: no group of the
+pack is less than that much farther from this centre than from its nearest. Only the centres without
+a positive margin are measured. Where there are fewer margins than centres, centre `c` shares margin
+`c % margins.shape[1]`.
+
+Rough distances decide only beyond their greatest error. `_exactly` decides the rest, and would
+agree with them, so neither margins nor rough copies ever change an answer.
 """
+
+from typing import Any
 
 import numpy as np
 
-from verimeans.kmeans.arrays import Floats, Indices, Ints
-from verimeans.kmeans.distances import BATCH, measure, winner
+from verimeans.kmeans.arrays import Floats, Indices, Ints, Shorts, Singles, Sums
 from verimeans.kmeans.lanes import (
     DOUBLES,
+    LANE_BITS,
+    ONE,
+    SINGLES,
+    ZERO,
     add_square,
+    below,
+    first_bit,
+    greater,
     kernel,
+    least,
+    lesser,
     load,
     part,
     prefetch,
+    prefetch_run,
+    root,
+    rounded,
     splat,
     store,
     total,
     variable,
+    where_less,
 )
 
-SLACK = 2.0**-36
-GROUP, OLD_BAND, NEW, NEW_BAND = range(4)
-"""The columns of `batch`."""
+_LARGEST = 2.0**15 - 1
+_FAR = np.float32(np.inf)
+_UNDERFLOW = np.float32(2.0**-50)
+_SHRINK = np.float32(1 - 2.0**-22)
+_UNSURE = np.float32(-1)
+
+
+@part
+def _place(sums: Sums, sizes: Indices, group: int, frame: Floats, point: Floats) -> float:
+    """Write a group's mean, less `frame[0]` and times `frame[1]`. Return its largest coordinate."""
+    share, largest = splat(1.0 / sizes[group]), splat(0.0)
+    for j in range(0, len(point), DOUBLES):
+        mean = load(sums, group * sums.shape[1] + j) * share
+        place = (mean - load(frame, j)) * load(frame, len(point) + j)
+        store(point, j, place)
+        largest = greater(largest, greater(place, splat(0.0) - place))
+    return float(-least(splat(0.0) - largest))
 
 
 @kernel
-def loosen(
-    labels: Indices, bounds: Floats, moved: Floats, band_moved: Floats, doubtful: Indices
-) -> int:
-    """Widen the bounds by how far the centres moved; list the groups that they no longer settle."""
-    count = 0
-    for group in range(len(labels)):
-        upper = (bounds[group, 0] + moved[np.uint32(labels[group])]) * (1 + SLACK)
-        bounds[group, 0] = upper
-        nearest = np.inf
-        for band in range(len(band_moved)):
-            lower = (bounds[group, band + 1] - band_moved[band]) * (1 - SLACK)
-            bounds[group, band + 1] = lower
-            nearest = lower if lower < nearest else nearest
-        doubtful[np.uint64(count)] = group
-        count += nearest <= upper
+def sketch(
+    sums: Sums, sizes: Indices, frame: Floats, rough: Shorts, units: Singles, point: Floats
+) -> None:
+    """Fill `rough[pack, column, lane]`, in a unit for each group. Spare lanes repeat the last."""
+    width = sums.shape[1]
+    for slot in range(len(units)):
+        prefetch_run(sums, (slot + 8) * width, width)
+        largest = max(_place(sums, sizes, min(slot, len(sizes) - 1), frame, point), 2.0**-60)
+        units[slot] = largest / _LARGEST
+        for j in range(0, width, DOUBLES):
+            store(point, j, rounded(load(point, j) * splat(_LARGEST / largest)))
+        pack, lane = np.uint64(slot // SINGLES), np.uint64(slot % SINGLES)
+        for j in range(width):
+            rough[pack, j, lane] = np.int16(point[j])
+
+
+@part
+def _loosen(margins: Singles, pack: int, moved: Singles) -> int:
+    """Take the centres' moves off a pack's margins, and return how many are then not positive."""
+    at, own, count = pack * len(moved), splat(ZERO), 0
+    for c in range(0, len(moved), SINGLES):
+        own = lesser(own, where_less(splat(ZERO), load(margins, at + c), own, _minus(moved, c)))
+    own = splat(least(own))
+    for c in range(0, len(moved), SINGLES):
+        margin = load(margins, at + c) * splat(_SHRINK) + (own + _minus(moved, c))
+        store(margins, at + c, margin)
+        doubts = below(splat(ZERO), margin) ^ LANE_BITS
+        count += (doubts != 0) + (doubts & (doubts - 1) != 0)
     return count
 
 
 @part
-def _place(sums: Floats, group: int, size: int, weights: Floats, points: Floats, slot: int) -> None:
-    """Write a group's weighted mean into `points`."""
-    share = splat(1.0 / size)
-    for j in range(0, len(weights), DOUBLES):
-        mean = load(sums, group * sums.shape[1] + j) * share
-        store(points, slot * len(weights) + j, mean * load(weights, j))
+def _minus(values: Singles, offset: int) -> Any:
+    return splat(ZERO) - load(values, offset)
 
 
 @part
-def _settled(points: Floats, slot: int, centers: Floats, own: int, bounds: Floats) -> bool:
-    """Tighten one group's upper bound, and say whether that is enough."""
-    stride, squares = points.shape[1], splat(0.0)
-    for j in range(0, stride, DOUBLES):
-        gap = load(points, slot * stride + j) - load(centers, own * stride + j)
-        squares = add_square(squares, gap)
-    upper = bounds[0] = np.sqrt(total(squares)) * (1 + SLACK)
-    settled = True
-    for band in range(1, len(bounds)):
-        settled &= upper < bounds[band]
-    return settled
+def _candidates(margins: Singles, pack: int, centers: int, picks: Ints) -> int:
+    """List the centres that a pack's margins do not rule out, and return how many."""
+    stride, count = margins.shape[1], 0
+    for first in range(0, centers, SINGLES):
+        at = pack * stride + (first if first < stride else first % stride)
+        doubts = below(splat(ZERO), load(margins, at)) ^ LANE_BITS
+        while doubts:
+            picks[np.uint64(count)] = center = first + first_bit(doubts)
+            count += center < centers
+            doubts &= doubts - 1
+    return count
 
 
 @part
-def _take_band(
-    band: int, found: Floats, pick: int, entry: Ints, nearest: float, bounds: Floats
-) -> float:
-    """Update one group from its distances to a band; return its least squared distance so far."""
-    index, best, second = winner(found, pick)
-    if best < nearest:
-        if nearest < np.inf:
-            bounds[entry[NEW_BAND] + 1] = np.sqrt(nearest) * (1 - SLACK)
-        entry[NEW], entry[NEW_BAND] = index, band
-        nearest, best = best, second
-    bounds[band + 1] = np.sqrt(best) * (1 - SLACK)
-    return nearest
+def _measure(
+    rough: Shorts,
+    pack: int,
+    ahead: int,
+    unit: Any,
+    centers: Singles,
+    picks: Ints,
+    count: int,
+    found: Singles,
+) -> None:
+    """A pack's rough distances from the picked centres, four at a time."""
+    width = rough.shape[1]
+    picks[count] = picks[count + 1] = picks[count + 2] = picks[0]
+    for i in range(0, count, 4):
+        p, q = np.uint64(picks[i]), np.uint64(picks[i + 1])
+        r, s = np.uint64(picks[i + 2]), np.uint64(picks[i + 3])
+        a = b = c = d = splat(ZERO)
+        for j in range(width):
+            prefetch(rough, (ahead * width + j) * SINGLES)
+            points = load(rough, (pack * width + j) * SINGLES) * unit
+            a = add_square(a, points - splat(centers[p, j]))
+            b = add_square(b, points - splat(centers[q, j]))
+            c = add_square(c, points - splat(centers[r, j]))
+            d = add_square(d, points - splat(centers[s, j]))
+        store(found, i * SINGLES, root(a))
+        store(found, (i + 1) * SINGLES, root(b))
+        store(found, (i + 2) * SINGLES, root(c))
+        store(found, (i + 3) * SINGLES, root(d))
 
 
 @part
-def _move(sums: Floats, size: int, source: Ints, target: Ints) -> None:
-    source[0] -= size
-    target[0] += size
-    for j in range(len(sums)):
-        source[j + 1] -= np.int64(sums[j])
-        target[j + 1] += np.int64(sums[j])
+def _judge(
+    found: Singles, picks: Ints, count: int, width: int, unit: Any, margins: Singles, pack: int
+) -> Any:
+    """Renew the picked centres' margins. Return each lane's nearest centre, or `_UNSURE`.
+
+    A coordinate is off by half a unit and a few roundings, and a sum by one rounding a term.
+    """
+    best, second, index = splat(_FAR), splat(_FAR), splat(ZERO)
+    for i in range(count):
+        distance = load(found, i * SINGLES)
+        index = where_less(distance, best, splat(np.float32(picks[i])), index)
+        best, second = lesser(distance, best), lesser(greater(distance, best), second)
+    slack = np.float32((width + 16) * 2.0**-23)
+    error = unit * splat(np.float32(1.05 * np.sqrt(width))) + splat(_UNDERFLOW)
+    ceiling, shrink = best * splat(ONE + slack) + error, splat(ONE - slack)
+    stride = np.uint32(margins.shape[1])
+    for i in range(count):
+        margin, center = least(load(found, i * SINGLES) * shrink - ceiling), np.uint32(picks[i])
+        if center >= stride:
+            center = np.uint32(center % stride)
+            margin = min(margin, margins[pack, center])
+        margins[pack, center] = margin
+    return where_less(ceiling, second * shrink, index, splat(_UNSURE))
 
 
 @kernel
-def reassign(
-    doubtful: Indices,
-    sums: Floats,
-    sizes: Indices,
-    labels: Indices,
-    bounds: Floats,
-    weights: Floats,
-    centers: Floats,
-    panels: Floats,
-    band_panels: int,
-    change: Ints,
-    points: Floats,
-    batch: Ints,
-    nearest: Floats,
+def screen(
+    rough: Shorts,
+    units: Singles,
+    margins: Singles,
+    labels: Singles,
+    centers: Singles,
+    moved: Singles,
+    packs: Indices,
+    pending: Indices,
     picks: Ints,
-    found: Floats,
+    found: Singles,
+) -> tuple[int, int]:
+    """List as `pending` each group that may have moved, with its new centre or a negative number.
+
+    Returns the length of that list, and how many distances of a pack from a centre were measured.
+    """
+    doubtful = listed = measured = 0
+    for pack in range(len(rough)):
+        packs[np.uint64(doubtful)] = pack
+        doubtful += _loosen(margins, pack, moved) + (len(centers) > len(moved)) > 1
+    for i in range(doubtful):
+        pack, ahead = variable(packs[i]), variable(packs[min(i + 2, doubtful - 1)])
+        count, unit = _candidates(margins, pack, len(centers), picks), load(units, pack * SINGLES)
+        _measure(rough, pack, ahead, unit, centers, picks, count, found)
+        new = _judge(found, picks, count, rough.shape[1], unit, margins, pack)
+        old = load(labels, pack * SINGLES)
+        store(found, 0, new)
+        changed = below(new, old) | below(old, new)
+        while changed:
+            lane = first_bit(changed)
+            pending[listed, 0], pending[listed, 1] = pack * SINGLES + lane, found[lane]
+            listed, changed = listed + 1, changed & (changed - 1)
+        measured += count
+    return listed, measured
+
+
+@part
+def _exactly(point: Floats, centers: Floats, picks: Ints, count: int) -> int:
+    """The first of the picked centres that are nearest to a point."""
+    best, nearest = np.inf, 0
+    for i in range(count):
+        squares = splat(0.0)
+        for j in range(0, len(point), DOUBLES):
+            squares = add_square(squares, load(point, j) - load(centers, picks[i] * len(point) + j))
+        if total(squares) < best:
+            best, nearest = total(squares), picks[i]
+    return nearest
+
+
+@kernel
+def settle(
+    pending: Indices,
+    sums: Sums,
+    sizes: Indices,
+    margins: Singles,
+    labels: Singles,
+    frame: Floats,
+    centers: Floats,
+    change: Ints,
+    picks: Ints,
+    point: Floats,
 ) -> None:
-    """Find the doubtful groups' centres, and add to `change` what that does to the totals."""
-    taken = 0
-    while taken < len(doubtful):
-        count = variable(0)
-        while count < BATCH and taken < len(doubtful):
-            group, ahead = doubtful[taken], doubtful[min(taken + 8, len(doubtful) - 1)]
-            taken += 1
-            for j in range(0, min(sums.shape[1] + 7, 64), DOUBLES):
-                prefetch(sums, ahead * sums.shape[1] + j)
-            _place(sums, group, sizes[group], weights, points, count)
-            batch[count, GROUP], batch[count, OLD_BAND], nearest[count] = group, 0, np.inf
-            if len(panels) == 1:  # fresh bounds then cost less than coming back soon
-                count += 1
-                continue
-            batch[count, OLD_BAND] = np.uint32(labels[group] // DOUBLES) // np.uint32(band_panels)
-            count += not _settled(points, count, centers, labels[group], bounds[group])
-        for band in range(bounds.shape[1] - 1):
-            picked = variable(0)
-            for slot in range(count):
-                group, picks[picked] = batch[slot, GROUP], slot
-                picked += (bounds[group, band + 1] <= bounds[group, 0]) | (
-                    batch[slot, OLD_BAND] == band
-                )
-            first, last = band * band_panels, min((band + 1) * band_panels, len(panels))
-            measure(points, picks, picked, panels, first, last, found)
-            for pick in range(picked):
-                slot = picks[pick]
-                own = bounds[batch[slot, GROUP]]
-                nearest[slot] = _take_band(band, found, pick, batch[slot], nearest[slot], own)
-        for slot in range(count):
-            group, new = batch[slot, GROUP], batch[slot, NEW]
-            bounds[group, 0] = np.sqrt(nearest[slot]) * (1 + SLACK)
-            if new != labels[group]:
-                _move(sums[group], sizes[group], change[labels[group]], change[new])
-                labels[group] = new
+    """Move the pending groups to their centres, and add the effect on the totals to `change`."""
+    width = sums.shape[1]
+    for i in range(len(pending)):
+        prefetch_run(sums, pending[min(i + 8, len(pending) - 1), 0] * width, width)
+        group, new = variable(pending[i, 0]), variable(pending[i, 1])
+        if group >= len(sizes):
+            break
+        if new < 0:
+            _place(sums, sizes, group, frame, point)
+            count = _candidates(margins, group // SINGLES, len(centers), picks)
+            new = _exactly(point, centers, picks, count)
+        old, labels[group] = np.int64(labels[group]), new
+        if new != old:
+            row, source, target = np.uint64(group), np.uint64(old), np.uint64(new)
+            change[source, 0] -= sizes[row]
+            change[target, 0] += sizes[row]
+            for j in range(width):
+                change[source, j + 1] -= sums[row, j]
+            for j in range(width):
+                change[target, j + 1] += sums[row, j]

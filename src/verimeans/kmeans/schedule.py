@@ -44,7 +44,6 @@ class KMeansSchedule:
     """The `Schedule` of one clustering, for parties of at most `max_rows` rows each.
 
     Attributes:
-        last: what the latest round revealed. Nothing older is kept.
         rounds: the sums taken so far, round 0 and seeding included.
         n_iter: the Lloyd iterations so far, as scikit-learn counts them.
         stop_reason: why the run ended, or None until it has.
@@ -60,7 +59,6 @@ class KMeansSchedule:
         )
         self.grid = Grid(settings.columns)
         width = len(settings.columns)
-        self.last: Revealed | None = None
         self.rounds = 0
         self.n_iter = 0
         self.stop_reason: StopReason | None = None
@@ -68,6 +66,8 @@ class KMeansSchedule:
         self.variance: Floats = np.zeros(width)
         self.scale: Floats = np.ones(width)
         self._phase: Phase = "moments"
+        self._latest: tuple[Phase, Totals, float] | None = None
+        self._top = np.array(self.grid.top)
         self._shapes: dict[int, Shape] = {}
         self._centers: Floats = np.empty((0, width))
         self._totals: Totals = np.empty((0, width + 1), dtype=object)
@@ -87,6 +87,16 @@ class KMeansSchedule:
         settings = self.settings
         clusters = settings.k if settings.init is not None else 2 * settings.k
         return max(2, clusters) * (len(settings.columns) + 1)
+
+    @property
+    def last(self) -> Revealed | None:
+        """What the latest round revealed. Nothing older is kept."""
+        if self._latest is None:
+            return None
+        phase, totals, shift = self._latest
+        floats = totals.astype(np.float64)
+        sums = floats[:, :1] * self.grid.origin + floats[:, 1:] * self.grid.step
+        return Revealed(phase, totals[:, 0].astype(np.int64), sums, shift)
 
     @property
     def centers(self) -> Floats:
@@ -158,7 +168,7 @@ class KMeansSchedule:
             self._take_moments(total)
             return
         totals = checked_clusters(
-            total, self.grid.top, self.settings.min_group, self._overall, len(self._centers)
+            total, self._top, self.settings.min_group, self._overall, len(self._centers)
         )
         centers = means(totals, self._centers)
         shift = arithmetic.shift(self._centers, centers, self._weights)
@@ -184,9 +194,7 @@ class KMeansSchedule:
     def _record(self, totals: Totals, centers: Floats, shift: float) -> None:
         self._totals, self._centers = totals, centers
         self.rounds += 1
-        floats = totals.astype(np.float64)
-        sums = floats[:, :1] * self.grid.origin + floats[:, 1:] * self.grid.step
-        self.last = Revealed(self._phase, self.sizes, sums, shift)
+        self._latest = self._phase, totals, shift
 
     def _take_moments(self, total: list[int]) -> None:
         settings, grid = self.settings, self.grid
@@ -261,9 +269,9 @@ class KMeansSchedule:
 
     def _refill(self) -> None:
         """Give each empty cluster one half of a donor, while there are donors."""
-        empty = np.flatnonzero(self.sizes == 0)
-        if not len(empty):
+        if all(self._totals[:, 0].tolist()):
             return
+        empty = np.flatnonzero(self.sizes == 0)
         donors = self._donors(self._totals)[: len(empty)]
         self._tried.update(map(tuple, self._totals[donors].tolist()))
         centers, width = self._centers, len(self.grid.top)

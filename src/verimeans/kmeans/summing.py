@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from verimeans.kmeans.arrays import Flags, Floats, Indices, Ints, Table
+from verimeans.kmeans.arrays import Flags, Floats, Indices, Ints, Sums, Table, aligned
 from verimeans.kmeans.grid import Grid
-from verimeans.kmeans.lanes import DOUBLES, kernel, prefetch
-from verimeans.kmeans.passes import blocks, fold, folded
+from verimeans.kmeans.lanes import kernel, prefetch_run
+from verimeans.kmeans.passes import blocks, fold, folded, read_ahead
 from verimeans.kmeans.threads import over_ranges
 
 _MIDDLE = 2**31
@@ -39,6 +39,7 @@ def _square(
 ) -> None:
     """Positions are taken from the middle of the widest grid, so that a square fits in 63 bits."""
     for i in range(len(block)):
+        read_ahead(block, i)
         for j in range(block.shape[1]):
             offset = np.int64(np.rint((block[i, j] - origin[j]) * scale[j])) - _MIDDLE
             sums[j] += offset
@@ -47,47 +48,44 @@ def _square(
 
 
 def group_sums(
-    table: Table, grid: Grid, coarse: Flags, groups: Indices, count: int, squares: Squares
-) -> tuple[Floats, Ints]:
-    """The groups' sums on the grid, flat and then one vector of zeros; and the sum of them all.
+    table: Table, grid: Grid, coarse: Flags, groups: Indices, sizes: Indices, squares: Squares
+) -> tuple[Sums, Ints]:
+    """The groups' sums on the grid, and the sum of them all.
 
     Rounding each row would tell more about the rows than their sum does. So rows are added as
     integers on a far finer grid, in which their order does not matter, and the sum is rounded.
     Only in the `coarse` columns is each row rounded. The rows are added to `squares` on the way.
     """
     width = table.shape[1]
-    room = np.zeros(count * width + DOUBLES, dtype=np.int64)
-    fine = room[: count * width].reshape(count, width)
     parts = np.where(coarse, 1.0, _FINE)
+    small = (parts * grid.top).max() * sizes.max() < 2**31
+    sums = aligned((len(sizes), width), np.int32 if small else np.int64)
     scale = parts / grid.step
-    for rows, block in blocks(table, 0, len(table)):
-        _add_rows(block, groups[rows], grid.origin, scale, fine)
+    for rows, block in blocks(table, 0, len(table), cached=True):
         squares.add(block)
-    sums = fine.view(np.float64)
+        _add_rows(block, groups[rows], grid.origin, scale, sums)
 
     def finish(start: int, stop: int) -> Ints:
         overall = np.zeros(width, dtype=np.int64)
-        _round_sums(fine[start:stop], 1 / parts, sums[start:stop], overall)
+        _round_sums(sums[start:stop], 1 / parts, overall)
         return overall
 
-    return room.view(np.float64), np.sum(over_ranges(finish, count, width), axis=0)
+    return sums, np.sum(over_ranges(finish, len(sums), width), axis=0)
 
 
 @kernel
-def _add_rows(block: Floats, groups: Indices, origin: Floats, scale: Floats, fine: Ints) -> None:
+def _add_rows(block: Floats, groups: Indices, origin: Floats, scale: Floats, sums: Sums) -> None:
     width = block.shape[1]
     for i in range(len(block)):
-        ahead = groups[min(i + 8, len(block) - 1)] * width
-        for j in range(0, min(width + 7, 64), DOUBLES):
-            prefetch(fine, ahead + j)
+        prefetch_run(sums, groups[min(i + 16, len(block) - 1)] * width, width)
+        group = np.uint32(groups[i])
         for j in range(width):
-            fine[groups[i], j] += np.int64(np.rint((block[i, j] - origin[j]) * scale[j]))
+            sums[group, j] += np.int64(np.rint((block[i, j] - origin[j]) * scale[j]))
 
 
 @kernel
-def _round_sums(fine: Ints, scale: Floats, sums: Floats, overall: Ints) -> None:
-    for i in range(len(fine)):
-        for j in range(fine.shape[1]):
-            value = np.rint(fine[i, j] * scale[j])
-            sums[i, j] = value
-            overall[j] += np.int64(value)
+def _round_sums(sums: Sums, scale: Floats, overall: Ints) -> None:
+    for i in range(len(sums)):
+        for j in range(sums.shape[1]):
+            sums[i, j] = value = np.int64(np.rint(sums[i, j] * scale[j]))
+            overall[j] += value

@@ -1,49 +1,52 @@
 """Per-cluster sums of fixed groups, kept up to date as the centres move."""
 
+import math
 import threading
 
 import numpy as np
 
-from verimeans.kmeans import distances, pruning
-from verimeans.kmeans.arrays import Floats, Indices, Ints, Table
-from verimeans.kmeans.distances import BATCH
-from verimeans.kmeans.lanes import DOUBLES, padded
+from verimeans.kmeans import pruning
+from verimeans.kmeans.arrays import Floats, Indices, Ints, Sums, aligned
+from verimeans.kmeans.lanes import DOUBLES, SINGLES, padded
+from verimeans.kmeans.settings import MAX_STEPS
 from verimeans.kmeans.threads import over_ranges
 
 _FARTHEST = 1e142
+_EXTENT, _NEAR, _CLIP = 2.0**20, 2.0**40, 2.0**50
+"""Rough distances are zoomed, so that every group lies within the first of these."""
+_FEW_MARGINS = 256
 
 
-def _read_only(array: Table) -> Table:
-    """An unpickled array may be read-only. If all are, the kernel is compiled only once."""
-    view = np.require(array, requirements=["C", "A"]).view()
-    view.flags.writeable = False
-    return view
+def _restored(sums: Sums, sizes: Indices, moments: list[int]) -> "Tracker":
+    room = aligned(sums.shape, sums.dtype)
+    room[...] = sums
+    return Tracker(room, np.array(sizes), moments)
 
 
 class Tracker:
     """The `RowSums` of fixed groups. What it remembers saves time and never changes an answer.
 
     Args:
-        sums: each group's column sums in grid units, flat, and then one vector of zeros.
+        sums: each group's column sums in grid units, in an array from `aligned`.
         sizes: each group's rows.
         moments: round 0's vector for all the groups together.
     """
 
-    def __init__(self, sums: Floats, sizes: Indices, moments: list[int]) -> None:
-        self._sums, self._sizes, self._moments = _read_only(sums), _read_only(sizes), moments
-        self._width = len(moments) // 2
+    def __init__(self, sums: Sums, sizes: Indices, moments: list[int]) -> None:
+        self._sums, self._sizes, self._moments = sums, sizes, moments
+        self._width, self._packs = sums.shape[1], -(-len(sums) // SINGLES)
         self._lock = threading.Lock()
-        self._weights = np.zeros(0)
-        self._centers = np.zeros((0, 0))
-        self._listed = 0
+        self._weights = b""
+        self._centers: Floats | None = None
+        self._measured = 0
 
-    def __reduce__(self) -> tuple[type, tuple[Floats, Indices, list[int]]]:
+    def __reduce__(self) -> tuple[object, tuple[Sums, Indices, list[int]]]:
         """A copy remembers nothing, so it can be taken in the middle of an update."""
-        return Tracker, (self._sums, self._sizes, self._moments)
+        return _restored, (self._sums, self._sizes, self._moments)
 
     @property
     def nbytes(self) -> int:
-        """The memory that the groups' sums take. Bounds on distances come on top."""
+        """The memory that the groups' sums take. Rough means and margins come on top."""
         return self._sums.nbytes + self._sizes.nbytes
 
     def moments(self) -> list[int]:
@@ -53,49 +56,95 @@ class Tracker:
     def cluster_sums(self, centers: Floats, weights: Floats) -> Ints:
         """For each centre, the count and the column sums of the groups nearest to it."""
         with self._lock:
-            return self._update(self._padded(centers * weights), self._padded(weights))
+            if weights.tobytes() != self._weights:
+                self._sketch(weights)
+            placed = np.zeros((len(centers), self._frame.shape[1]))
+            middle = self._frame[0, : self._width]
+            placed[:, : self._width] = self._checked((centers - middle) * weights)
+            return self._update(placed)
 
-    def _update(self, centers: Floats, weights: Floats) -> Ints:
-        if centers.shape != self._centers.shape or not np.array_equal(weights, self._weights):
-            self._forget(centers, weights)
-        moved = np.sqrt(np.square(centers - self._centers).sum(axis=1))
-        bands = range(0, len(centers), self._band_panels * DOUBLES)
-        band_moved = np.maximum.reduceat(moved, bands) * (1 + pruning.SLACK)
-        panels = distances.panels_of(centers[:, : self._width])
-        sums = self._sums[:-DOUBLES].reshape(-1, self._width)
-
-        def update(start: int, stop: int) -> tuple[int, Ints]:
-            labels, bounds = self._labels[start:stop], self._bounds[start:stop]
-            doubtful, change = self._doubtful[start:stop], np.zeros_like(self._totals)
-            listed = pruning.loosen(labels, bounds, moved, band_moved, doubtful)
-            groups = doubtful[:listed], sums[start:stop], self._sizes[start:stop], labels, bounds
-            batch = np.empty((BATCH, len(weights))), np.empty((BATCH, 4), np.int64), np.empty(BATCH)
-            targets = weights, centers, panels, self._band_panels
-            pruning.reassign(*groups, *targets, change, *batch, *distances.workspace())
-            return listed, change
-
-        self._centers = np.zeros((0, 0))  # an interrupted update leaves nothing to rely on
-        cost = 1 + self._listed * (len(weights) + 16) * len(panels) // (4 * len(sums))
-        listed, changes = zip(*over_ranges(update, len(sums), cost), strict=True)
-        self._totals += sum(changes)
-        self._centers, self._listed = centers, sum(listed)
-        return self._totals.copy()
-
-    def _padded(self, values: Floats) -> Floats:
+    def _checked(self, values: Floats) -> Floats:
         """Kernels check no index, and a distance that is not finite would give them a wild one."""
         if values.shape[-1] != self._width or not np.abs(values).max() < _FARTHEST:
             raise ValueError(f"centres and weights must be {self._width} finite numbers each")
-        filled = np.zeros((*values.shape[:-1], padded(self._width, DOUBLES)))
-        filled[..., : self._width] = values
-        return filled
+        return values
 
-    def _forget(self, centers: Floats, weights: Floats) -> None:
-        """Put every group in cluster 0, with bounds that settle nothing."""
-        groups, panels = len(self._sizes), -(-len(centers) // DOUBLES)
-        self._band_panels = -(-panels // max(1, self._width // 2))  # bounds stay smaller than sums
-        self._bounds = np.zeros((groups, 1 + -(-panels // self._band_panels)))
-        self._labels = np.zeros(groups, dtype=np.int32)
-        self._doubtful = np.empty(groups, dtype=np.int32)
-        self._totals = np.zeros((len(centers), self._width + 1), dtype=np.int64)
+    def _sketch(self, weights: Floats) -> None:
+        """Make the rough means. Their origin is a whole position, so that exact ties stay exact."""
+        width, (rows, *overall) = self._width, self._moments[: self._width + 1]
+        self._weights, self._centers = b"", None
+        self._frame = np.zeros((2, padded(width, DOUBLES)))
+        self._frame[:, :width] = [total // rows for total in overall], self._checked(weights)
+        longest = np.abs(weights).max(where=np.not_equal(overall, 0), initial=1 / _FARTHEST)
+        self._zoom = math.ldexp(_EXTENT / MAX_STEPS, -math.frexp(longest)[1])
+        zoomed = self._frame * [[1], [self._zoom]]
+        self._rough = aligned((self._packs, width, SINGLES), np.int16)
+        self._units = aligned((self._packs * SINGLES,), np.float32)
+
+        def sketch(start: int, stop: int) -> None:
+            groups = slice(start * SINGLES, stop * SINGLES)
+            rough = self._rough[start:stop], self._units[groups]
+            point = np.empty(zoomed.shape[1])
+            pruning.sketch(self._sums[groups], self._sizes[groups], zoomed, *rough, point)
+
+        over_ranges(sketch, self._packs, width * SINGLES)
+        self._weights = weights.tobytes()
+
+    def _zoomed(self, centers: Floats) -> Floats:
+        """The centres, where singles can measure them.
+
+        Those that are pulled in lose to any near one all the same. If none is near, all tie.
+        """
+        zoomed = centers * self._zoom
+        if np.abs(zoomed).max() > _NEAR:
+            zoomed = zoomed.clip(-_CLIP, _CLIP) * (np.abs(zoomed).max(axis=1).min() <= _NEAR)
+        return zoomed
+
+    def _update(self, centers: Floats) -> Ints:
+        zoomed, before = self._zoomed(centers), self._centers
+        self._centers = None  # an interrupted update leaves nothing to rely on
+        if before is None or len(before) != len(centers):
+            self._forget(len(centers))
+            before = zoomed
+        stride, steps = self._margins.shape[1], zoomed - before
+        moved = np.zeros(padded(len(centers), stride), dtype=np.float32)
+        moved[: len(centers)] = np.sqrt(np.einsum("ij,ij->i", steps, steps)) * (1 + 2.0**-20)
+        targets = zoomed.astype(np.float32), moved.reshape(-1, stride).max(axis=0)
+
+        def update(start: int, stop: int) -> tuple[int, Ints]:
+            groups = slice(start * SINGLES, stop * SINGLES)
+            state, pending = (
+                (self._margins[start:stop], self._labels[groups]),
+                self._pending[groups],
+            )
+            picks = np.empty(len(centers) + 4, dtype=np.int64)
+            listed, measured = pruning.screen(
+                self._rough[start:stop], self._units[groups], *state, *targets,
+                np.empty(stop - start, dtype=np.int32), pending, picks,
+                np.empty(len(picks) * SINGLES, dtype=np.float32),
+            )  # fmt: skip
+            change = np.zeros(self._totals.shape, dtype=np.int64)
+            pruning.settle(
+                pending[:listed], self._sums[groups], self._sizes[groups], *state,
+                self._frame, centers, change, picks, np.empty(centers.shape[1]),
+            )  # fmt: skip
+            return measured, change
+
+        cost = 1 + self._measured * (self._width + 16) // (4 * self._packs)
+        self._measured = 0
+        for measured, change in over_ranges(update, self._packs, cost):
+            self._measured += measured
+            self._totals += change
+        self._centers = zoomed
+        return self._totals.copy()
+
+    def _forget(self, clusters: int) -> None:
+        """Put every group in cluster 0, with margins that rule nothing out."""
+        stride = min(padded(clusters, SINGLES), max(_FEW_MARGINS, self._width * SINGLES))
+        self._margins = aligned((self._packs, stride), np.float32)
+        self._margins[:, clusters:] = np.inf
+        self._labels = aligned(self._units.shape, np.float32)
+        self._pending = np.empty((len(self._units), 2), dtype=np.int32)
+        self._totals = np.zeros((clusters, self._width + 1), dtype=np.int64)
         self._totals[0] = self._moments[: self._width + 1]
-        self._centers, self._weights, self._listed = centers, weights, groups
+        self._measured = self._packs * clusters

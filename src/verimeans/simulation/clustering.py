@@ -1,6 +1,8 @@
 """k-means among simulated parties: what the estimator and `verimeans cluster` both run."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
@@ -9,7 +11,14 @@ from numpy.typing import NDArray
 
 from verimeans.contracts import DEFAULT_LEVEL, Level, Query
 from verimeans.errors import InputError
-from verimeans.kmeans import DataError, KMeansSchedule, LocalRows, Settings, infer_max_rows
+from verimeans.kmeans import (
+    DataError,
+    KMeansSchedule,
+    LocalRows,
+    Profiled,
+    Settings,
+    infer_max_rows,
+)
 from verimeans.kmeans.threads import thread_count
 from verimeans.partitions import PartyRows, open_rows
 from verimeans.partitions.pieces import partition_rows
@@ -40,11 +49,13 @@ class Clustering:
 
 
 class _Rows:
-    """A party's contribution, which groups its rows when it is first asked, in its own thread."""
+    """A party's contribution, which groups its rows when they are first needed."""
 
     def __init__(self, index: int, table: Any, settings: Settings, max_rows: int) -> None:
-        self._index, self._arguments = index, (table, settings, max_rows)
         self._open = LocalRows if len(table) <= partition_rows(settings) else open_rows
+        if self._open is open_rows and isinstance(table, Profiled):
+            table = table.table
+        self._index, self._arguments = index, (table, settings, max_rows)
         self._local: LocalRows | PartyRows | None = None
 
     @property
@@ -59,6 +70,12 @@ class _Rows:
 
     def __call__(self, query: Query) -> list[int]:
         return self.local(query)
+
+    def prepare(self) -> float:
+        """Group the rows now, and return the seconds that it took."""
+        start = time.perf_counter()
+        _ = self.local
+        return time.perf_counter() - start
 
 
 def simulate_kmeans(
@@ -100,6 +117,10 @@ def simulate_kmeans(
     cells = sum(map(np.size, tables))
     if processes is None:
         processes = _processes(security, cells, len(tables), settings)
+    grouping = [0.0] * len(rows)
+    if cells >= _THREADED_CELLS and not processes:  # with workers, it overlaps their start
+        with ThreadPoolExecutor(len(rows)) as pool:
+            grouping = list(pool.map(_Rows.prepare, rows))
     run = simulate(
         lambda: KMeansSchedule(settings, limits),
         rows,
@@ -108,10 +129,11 @@ def simulate_kmeans(
         transcript=transcript,
         on_round=on_round,
         code_based=code_based,
-        threads=cells >= _THREADED_CELLS,
         processes=processes,
         agree=agree,
     )
+    for stats, seconds in zip(run.stats, grouping, strict=True):
+        stats.data_seconds += seconds
     return Clustering(sessions[0], run, rows)
 
 
