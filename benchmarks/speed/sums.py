@@ -3,6 +3,7 @@
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 from statistics import mean, median
 
@@ -40,14 +41,18 @@ def in_a_run(vectors, level, rounds):
     """A round's share of a run's CPU and bytes, set-up and greeting included."""
     shape = Shape((Bounds.between(0, 2**50 - 1, vectors.shape[1]),) * 3)
     contributions = [lambda query, own=vector: own for vector in vectors.tolist()]
+    start = time.process_time()
     run = simulate(lambda: SumSchedule(shape, rounds), contributions, security=level)
+    cpu = time.process_time() - start
     if run.schedule.total != vectors.sum(axis=0).tolist():
         raise SystemExit("the total is wrong")
-    return mean(s.seconds for s in run.stats) / rounds, run.stats[0].bytes_sent / rounds
+    return cpu / 3 / rounds, run.stats[0].bytes_sent / rounds
 
 
 def one_call(vectors, level):
-    return mean(s.seconds for s in secure_sum(vectors, (0, 2**50 - 1), level).stats)
+    start = time.process_time()
+    secure_sum(vectors, (0, 2**50 - 1), level)
+    return (time.process_time() - start) / 3
 
 
 def report(data):

@@ -25,7 +25,8 @@ def without_check(monkeypatch, check):
     assert source.count(rejection) == 1
     lenient = {"__name__": proof.__name__}
     exec(source.replace(rejection, "pass"), lenient)
-    monkeypatch.setattr(proof.BoundsProof, "equations", lenient["BoundsProof"].equations)
+    for name in "equations", "_read_folded_row":
+        monkeypatch.setattr(proof.BoundsProof, name, getattr(lenient["BoundsProof"], name))
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ PROJECTIONS = 128
 UNIT_COLUMNS = np.packbits(np.eye(PROJECTIONS, dtype=np.uint8), axis=1, bitorder="little")
 _COLUMNS = 240
 """So many 16-bit limbs add up to less than 2^24, which single precision holds exactly."""
-_AT_ONCE = 1024
+_AT_ONCE = 1536
 """So many columns, unpacked, stay in the CPU's cache."""
 
 
@@ -28,10 +28,10 @@ def project(matrix: Matrix, values: NDArray[np.float64]) -> list[int]:
 
 
 def fold(matrix: Matrix, weights: bytes, out: NDArray[np.float64]) -> None:
-    """Add the matrix's rows, under 128 weights of 16 bytes, into the 8 limbs of each column."""
+    """Add up the matrix's rows under 128 weights of 16 bytes. `out` takes 8 limbs a column."""
     limbs = np.frombuffer(weights, "<u2").reshape(PROJECTIONS, 8).astype(np.float32)
     for part, bits in _unpacked(matrix):
-        out[part] += bits @ limbs
+        out[part] = bits @ limbs
 
 
 def _unpacked(matrix: Matrix) -> Iterator[tuple[tuple[slice, slice], NDArray[np.float32]]]:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from zkp.bounds.limbs import inner_products, to_limbs
 from zkp.bounds.prover import build_witness, prove_witness
-from zkp.bounds.statement import CROSS_MASK, FRONT, SUM_MASK, Image, Statement
+from zkp.bounds.statement import CROSS_MASK, FRONT, SUM_MASK, Folding, Image, Statement
 from zkp.constraints import Bounds
 from zkp.errors import Rejected
+from zkp.field import Vector
 from zkp.groups import SECP256K1, Element, Group
 from zkp.opening import response_equation
 from zkp.pedersen import Equation, Masks, Opening, Pedersen
@@ -82,18 +83,7 @@ class BoundsProof:
         total = sum(sums) - statement.on_images(folding, responses)
         if (total - masked_total - challenge * folding.total) % field.order:
             raise Rejected("linear-total")
-
-        gammas = transcript.weights("square-weights", statement.span)
-        at_zero, *slopes = source.scalars("cross-terms").numbers()
-        point = transcript.scalar("point", field)
-        folded = source.scalars("folded-row")
-        weights = field.lagrange(range(len(rows)), point)
-        near = zip(weights, [at_zero, *sums], slopes, strict=True)
-        claimed = sum([w * w * (s + (point - i) * t) for i, (w, s, t) in enumerate(near)])
-        by_row = inner_products(folding.rows, to_limbs(folded[FRONT:].array()[None]))
-        found = statement.squares(gammas, folded) + challenge * field.dot(weights[1:], by_row)
-        if (found + folded[SUM_MASK] + weights[0] * folded[CROSS_MASK] - claimed) % field.order:
-            raise Rejected("squares")
+        folded, weights = self._read_folded_row(source, folding, challenge, sums)
         return [
             Equation("folded-row", Opening(folded), weights, rows),
             *[
@@ -101,6 +91,24 @@ class BoundsProof:
                 for response, mask, commitment in zip(responses, masks, commitments, strict=True)
             ],
         ]
+
+    def _read_folded_row(
+        self, source: Reader, folding: Folding, challenge: int, sums: list[int]
+    ) -> tuple[Vector, list[int]]:
+        """Test the squares and the row sums at one point. Returns its row, and the rows' weights."""
+        statement, field = self.statement, self.statement.group.field
+        gammas = source.transcript.weights("square-weights", statement.span)
+        at_zero, *slopes = source.scalars("cross-terms").numbers()
+        point = source.transcript.scalar("point", field)
+        folded = source.scalars("folded-row")
+        weights = field.lagrange(range(1 + statement.height), point)
+        nodes = enumerate(zip(weights, [at_zero, *sums], slopes, strict=True))
+        claimed = sum([w * w * (s + (point - i) * t) for i, (w, s, t) in nodes])
+        by_row = inner_products(folding.rows, to_limbs(folded[FRONT:].array()[None]))
+        found = statement.squares(gammas, folded) + challenge * field.dot(weights[1:], by_row)
+        if (found + folded[SUM_MASK] + weights[0] * folded[CROSS_MASK] - claimed) % field.order:
+            raise Rejected("squares")
+        return folded, weights
 
     def verify(self, commitments: Sequence[Element], proof: bytes, context: bytes) -> bool:
         """Whether the proof is valid."""

@@ -123,10 +123,10 @@ class Statement:
         weights = drawn.numbers()
         on_x, constant = self._definitions.add_up(weights)
         rows = np.zeros((self.height, self.width, field.width // 2))
-        witness = rows[:, self.masks :]
-        witness[:, :span] = self.in_rows(field.reduce(on_x), span).view("<u2")
-        witness[:, span : 2 * span, :8] = self.in_rows(drawn[:count], span).view("<u2")
         fold(matrix, alphas, rows[:, :, :8])
+        witness = rows[:, self.masks :]
+        witness[:, :span] += self.in_rows(field.reduce(on_x), span).view("<u2")
+        witness[:, span : 2 * span, :8] += self.in_rows(drawn[:count], span).view("<u2")
         sizes = [len(image.forms) for image in self.images]
         edges = accumulate(sizes, initial=len(weights) - sum(sizes))
         total = field.dot(Vector(alphas, CHALLENGE_BYTES), projections) - constant
