@@ -56,12 +56,9 @@ def removals(node):
             yield node.value, ast.Constant(None)
     elif isinstance(node, ast.AugAssign) and ast.unparse(node.target) in ("claims", "owned"):
         yield node.value, ast.List([])
-    elif isinstance(node, ast.Call) and ast.unparse(node.func) in ("Equation", "Relation"):
-        true = (
-            "Opening(SECP256K1.field.vector(0)), (), ()" if node.func.id == "Equation" else "{}, 0"
-        )
-        true = true.replace("SECP256K1", "__import__('zkp').SECP256K1")
-        yield node, ast.parse(f"{node.func.id}('removed', {true})", mode="eval").body
+    elif isinstance(node, ast.Call) and ast.unparse(node.func) == "Equation":
+        zero = "Opening(__import__('zkp').SECP256K1.field.vector(0))"
+        yield node, ast.parse(f"Equation('removed', {zero}, (), ())", mode="eval").body
 
 
 def mutants(source):

@@ -17,7 +17,7 @@ def calls(length):
     shamir, verifiable = Shamir(3, 5), PedersenSharing(3, 5, length)
     shares, dealing = shamir.split(values), verifiable.deal(values)
     knowledge, bounds = OpeningProof(length), BoundsProof(Bounds.between(0, 2**50, length))
-    known = knowledge.prove(commitment, opening, b"")
+    known = knowledge.prove([commitment], [opening], b"")
     bounded = bounds.prove(values, [commitment], [opening], b"")
     return {
         "`Shamir(3, 5).split`": lambda: shamir.split(values),
@@ -27,8 +27,8 @@ def calls(length):
             dealing.commitments, dealing.shares[0]
         ),
         "`Pedersen.commit`": lambda: Pedersen().commit(values),
-        "`OpeningProof.prove`": lambda: knowledge.prove(commitment, opening, b""),
-        "`OpeningProof.verify`": lambda: knowledge.verify(commitment, known, b""),
+        "`OpeningProof.prove`": lambda: knowledge.prove([commitment], [opening], b""),
+        "`OpeningProof.verify`": lambda: knowledge.verify([commitment], known, b""),
         "`BoundsProof.prove`": lambda: bounds.prove(values, [commitment], [opening], b""),
         "`BoundsProof.verify`": lambda: bounds.verify([commitment], bounded, b""),
     }

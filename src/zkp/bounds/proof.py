@@ -95,7 +95,7 @@ class BoundsProof:
     def _read_folded_row(
         self, source: Reader, folding: Folding, challenge: int, sums: list[int]
     ) -> tuple[Vector, list[int]]:
-        """Test the squares and the row sums at one point. Returns its row, and the rows' weights."""
+        """Test the squares and row sums at one point. Returns its row, and the rows' weights."""
         statement, field = self.statement, self.statement.group.field
         gammas = source.transcript.weights("square-weights", statement.span)
         at_zero, *slopes = source.scalars("cross-terms").numbers()
