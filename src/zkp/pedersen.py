@@ -105,7 +105,8 @@ class Masks:
         self._scheme = Pedersen(group)
         self._ready: defaultdict[int, list[tuple[Element, Opening]]] = defaultdict(list)
         self._taken: list[int] = []
-        self._wanted: list[int] = []
+        self.wanted: list[int] = []
+        """The lengths that are expected, and not yet made."""
 
     def take(self, length: int) -> tuple[Element, Opening]:
         """A fresh commitment to `length` uniform values."""
@@ -114,16 +115,22 @@ class Masks:
 
     def renew(self) -> None:
         """Expect the same demand again, and drop what was not taken."""
-        self._wanted, self._taken = self._taken, []
+        self.wanted, self._taken = self._taken, []
         self._ready.clear()
 
     def prepare(self) -> bool:
         """Make one that is expected. Returns whether there was one to make."""
-        if not self._wanted:
+        if not self.wanted:
             return False
-        length = self._wanted.pop()
-        self._ready[length].append(self._make(length))
+        self.add([self._make(self.wanted[-1])])
         return True
+
+    def add(self, made: Iterable[tuple[Element, Opening]]) -> None:
+        """Keep ones that were taken from another `Masks` of the same owner, and never used."""
+        for element, opening in made:
+            self._ready[length := len(opening.values)].append((element, opening))
+            if length in self.wanted:
+                self.wanted.remove(length)
 
     def _make(self, length: int) -> tuple[Element, Opening]:
         opening = Opening(self._scheme.group.field.random_vector(1 + length))

@@ -72,7 +72,7 @@ class Party:
         self._code_key, self._past = code_key if required else None, past
         self._events: list[Event] = []
         self._expired = False
-        self._masks = Masks()
+        self.masks = Masks()
         self._script = self._run()
 
     @property
@@ -104,7 +104,7 @@ class Party:
 
     def prepare(self) -> bool:
         """Spend a moment of waiting on the next deal. Returns False if there was nothing to do."""
-        return self.view.query is not None and self.fault is None and self._masks.prepare()
+        return self.view.query is not None and self.fault is None and self.masks.prepare()
 
     def deal(self, query: Query) -> Dealt:
         """Share this party's answer to a query, and prove what the level asks."""
@@ -115,11 +115,11 @@ class Party:
         packed = plan.pack(vector)
         if not self.terms.signed:
             return Dealt(b"", plan.sharing.shamir.split(packed))
-        dealing = plan.sharing.deal(packed, self._masks)
+        dealing = plan.sharing.deal(packed, self.masks)
         if self.view.round == 0:
             self.anchor = dealing.openings[0]
         proof = self._prove(vector, dealing)
-        self._masks.renew()
+        self.masks.renew()
         return Dealt(GROUP.encode_many(dealing.commitments) + proof, dealing.shares)
 
     def send(self, step: Step, body: bytes, recipient: int = EVERYONE) -> Message:
@@ -137,9 +137,9 @@ class Party:
         context = proof_context(self.view.header(Step.DEAL, self.number))
         subjects, openings = statement.subjects(dealing.commitments), list(dealing.openings)
         if isinstance(statement.proof, OpeningProof):
-            return statement.proof.prove(subjects, openings, context, self._masks)
+            return statement.proof.prove(subjects, openings, context, self.masks)
         openings += [self.anchor] if statement.anchor and self.anchor else []
-        return statement.proof.prove(vector, subjects, openings, context, self._masks)
+        return statement.proof.prove(vector, subjects, openings, context, self.masks)
 
     def _proceed(self, action: Callable[[], None]) -> list[Event]:
         if self.done:

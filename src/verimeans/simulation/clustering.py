@@ -138,9 +138,9 @@ def simulate_kmeans(
 
 
 def _processes(security: Level, cells: int, parties: int, settings: Settings) -> int:
-    """How many worker processes to use. One more than the cores keeps three parties on two busy."""
+    """How many worker processes to use. With this one, that is one for each core."""
     entries = parties * max(settings.k * (len(settings.columns) + 1), 20 * parties)
     heavy = security in _HEAVY_ROUND and (
         cells >= _LONG_RUN_CELLS or entries >= _HEAVY_ROUND[security]
     )
-    return thread_count() + 1 if heavy and thread_count() > 1 else 0
+    return thread_count() - 1 if heavy else 0

@@ -1,10 +1,10 @@
 """Running any schedule among simulated parties, honest or not."""
 
 import os
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import BinaryIO, Generic, Protocol, TypeVar
 
 from verimeans.contracts import DEFAULT_LEVEL, Contribution, Level, Schedule
@@ -12,8 +12,9 @@ from verimeans.errors import InputError
 from verimeans.protocol import Event, Party, ProtocolAborted, Record, Signer, Silence, Terms
 from verimeans.protocol.terms import CODE_BASED, check_party_count
 from verimeans.transcript import TranscriptWriter
-from verimeans.transport.local import LocalNetwork, Node, Stats
-from verimeans.transport.workers import RemoteParty, borrowed
+from verimeans.transport.local import LocalNetwork, Stats
+from verimeans.transport.parallel import ParallelNetwork, RemoteParty
+from verimeans.transport.workers import borrowed
 from zkp import SigningKey
 from zkp.identification import CodeKey
 
@@ -40,7 +41,7 @@ class Run(Generic[S]):
 
     Attributes:
         schedules, faults: each honest party's, by number. A fault is None if it finished.
-            Of parties in worker processes, only the first has its schedule here.
+            Parties in worker processes have no schedule here. The first is never one of them.
         stats: every party's, in order.
     """
 
@@ -84,9 +85,10 @@ def simulate(
         transcript: takes the first honest party's transcript.
         on_round: sees that party's schedule after each round.
         code_based: require code-based identification beside Schnorr's.
-        threads: let the contributions run at the same time. It pays if they release the GIL.
-        processes: give the parties' protocol work to this many worker processes, unless some are
-            corrupt. The schedule must survive pickling. The contributions stay here, in threads.
+        threads: if no party is corrupt, let the contributions run at the same time, all on the
+            first party's query. It pays if they release the GIL.
+        processes: as `threads`, and share the parties between this process and so many workers.
+            The schedule must survive pickling. The contributions stay here.
         agree: makes the terms from the fresh signers, where a session is to give them.
     """
     corrupt, numbers = corrupt or {}, range(1, len(contributions) + 1)
@@ -101,8 +103,6 @@ def simulate(
     schedules = {number: schedule() for number in numbers}
     length = schedules[1].max_length
     terms = agree(signers) if agree else Terms(os.urandom(32), security, signers, length)
-    processes = 0 if corrupt else min(processes, len(numbers))
-    network = LocalNetwork(len(numbers), threads or processes > 0, len(numbers) if processes else 1)
     honest = [number for number in numbers if number not in corrupt]
     writer = TranscriptWriter(transcript, terms) if transcript is not None else None
 
@@ -111,24 +111,26 @@ def simulate(
             if writer:
                 writer.handle(event)
             if isinstance(event, Record) and event.checkpoint:
-                if processes:
-                    schedules[number].advance(event.checkpoint.total)
                 on_round(schedules[number])
 
-    with borrowed(processes) as workers:
-        parties: list[Node] = []
-        for number, (key, code_key) in enumerate(keys, 1):
-            stats, start = network.stats[number - 1], time.thread_time()
-            build: Callable[..., Node] = corrupt.get(number, Party)
-            if workers:
-                build = partial(RemoteParty, workers[number % processes], stats)
-            contribution = network.metered(number, contributions[number - 1])
-            parties.append(build(terms, key, schedules[number], contribution, code_key=code_key))
-            stats.protocol_seconds += time.thread_time() - start
+    with _network(len(numbers), not corrupt and (threads or processes > 0), processes) as network:
+        parties = [
+            network.seat(corrupt.get(n, Party), n, terms, key, schedules[n], contribution, code_key)
+            for n, contribution, (key, code_key) in zip(numbers, contributions, keys, strict=True)
+        ]
         network.run(parties, observe)
     faults = {number: parties[number - 1].fault for number in honest}
-    kept = {number: schedules[number] for number in (honest[:1] if processes else honest)}
-    run = Run(terms, kept, faults, network.stats)
+    here = {n: schedules[n] for n in honest if not isinstance(parties[n - 1], RemoteParty)}
+    run = Run(terms, here, faults, network.stats)
     if check and run.fault:
         raise run.fault
     return run
+
+
+@contextmanager
+def _network(size: int, parallel: bool, processes: int) -> Iterator[LocalNetwork]:
+    if not parallel:
+        yield LocalNetwork(size)
+        return
+    with ThreadPoolExecutor(size) as threads, borrowed(min(processes, size - 1)) as workers:
+        yield ParallelNetwork(size, threads, workers)

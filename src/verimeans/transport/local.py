@@ -1,17 +1,19 @@
 """Drives all the parties in one process, passing real encoded frames between them."""
 
-import threading
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
+from typing import Protocol, TypeAlias, cast
 
-from verimeans.contracts import Contribution, Query
-from verimeans.protocol import EVERYONE, Event, ProtocolAborted, Send
+from verimeans.contracts import Contribution, Query, Schedule
+from verimeans.protocol import EVERYONE, Event, Party, ProtocolAborted, Send, Terms
+from zkp import SigningKey
+from zkp.identification import CodeKey
 
-Mail = list[tuple[int, bytes]]
+Mail: TypeAlias = list[tuple[int, bytes]]
+Turn: TypeAlias = Mail | None
+"""What a party is given next: None to start, then mail, or no mail for a timeout."""
 
 
 @dataclass
@@ -34,7 +36,7 @@ class Stats:
 
 
 class Node(Protocol):
-    """What the network needs of a `Party`, or of its stand-in."""
+    """What the network reads of a `Party`, or of its stand-in."""
 
     number: int
     done: bool
@@ -42,65 +44,71 @@ class Node(Protocol):
 
     @property
     def position(self) -> tuple[int, Sequence[int]]: ...
-    def start(self) -> list[Event]: ...
-    def receive_all(self, mail: Mail) -> list[Event]: ...
-    def timeout(self) -> list[Event]: ...
+
+
+def take_turn(party: Party, turn: Turn) -> list[Event]:
+    if turn is None:
+        return party.start()
+    return party.receive_all(turn) if turn else party.timeout()
 
 
 class LocalNetwork:
-    """A network that loses nothing and keeps order. When all is quiet, a waiting party times out.
+    """A network that loses nothing and keeps order. When all is quiet, a party times out."""
 
-    With `threads`, parties work on their rows at the same time, but only `at_once` of them on the
-    protocol: within one process its many short calls into C would fight over the interpreter lock.
-    """
-
-    def __init__(self, size: int, threads: bool = False, at_once: int = 1) -> None:
+    def __init__(self, size: int) -> None:
         self.stats = [Stats() for _ in range(size)]
-        self._threads, self._turn = threads, threading.Semaphore(at_once)
+        self._contributions: dict[int, Contribution] = {}
 
-    def metered(self, number: int, contribution: Contribution) -> Contribution:
-        """The contribution, timed, and giving up the turn while it works."""
-        stats = self.stats[number - 1]
-
-        def answer(query: Query) -> Sequence[int]:
-            self._turn.release()
-            elapsed, cpu = time.perf_counter(), time.thread_time()
-            try:
-                return contribution(query)
-            finally:
-                stats.data_seconds += time.perf_counter() - elapsed
-                stats.protocol_seconds -= time.thread_time() - cpu
-                self._turn.acquire()
-
-        return answer
+    def seat(
+        self,
+        build: Callable[..., Party],
+        number: int,
+        terms: Terms,
+        key: SigningKey,
+        schedule: Schedule,
+        contribution: Contribution,
+        code_key: CodeKey | None,
+    ) -> Node:
+        """Build a party whose time on its rows is counted apart."""
+        self._contributions[number], start = contribution, time.thread_time()
+        party = build(terms, key, schedule, partial(self._contribute, number), code_key=code_key)
+        self.stats[number - 1].protocol_seconds += time.thread_time() - start
+        return party
 
     def run(self, parties: Sequence[Node], observe: Callable[[int, Event], None]) -> None:
         """Run until every party is done, showing each party's events to `observe`."""
-        with ThreadPoolExecutor(len(parties)) as pool:
-            work = [(party, party.start) for party in parties]
-            while work:
-                done = list((pool.map if self._threads else map)(self._take_turn, work))
-                mail: list[Mail] = [[] for _ in parties]
-                for (party, _), events in zip(work, done, strict=True):
-                    for event in events:
-                        observe(party.number, event)
-                        if isinstance(event, Send):
-                            self._post(party.number, event, mail)
-                waiting = [party for party in parties if not party.done]
-                work = [
-                    (p, partial(p.receive_all, box)) for p in waiting if (box := mail[p.number - 1])
-                ]
-                if waiting and not work:
-                    longest = min(waiting, key=lambda party: party.position)
-                    work = [(longest, longest.timeout)]
+        turns: dict[Node, Turn] = dict.fromkeys(parties)
+        while turns:
+            mail: list[Mail] = [[] for _ in parties]
+            for number, events in sorted(self._take_turns(turns).items()):
+                for event in events:
+                    observe(number, event)
+                    if isinstance(event, Send):
+                        self._post(number, event, mail)
+            waiting = [party for party in parties if not party.done]
+            turns = {party: box for party in waiting if (box := mail[party.number - 1])}
+            if waiting and not turns:
+                turns = {min(waiting, key=lambda party: party.position): []}
 
-    def _take_turn(self, job: tuple[Node, Callable[[], list[Event]]]) -> list[Event]:
-        party, action = job
-        with self._turn:
+    def _take_turns(self, turns: Mapping[Node, Turn]) -> dict[int, list[Event]]:
+        events = {}
+        for party, turn in turns.items():
             start = time.thread_time()
-            events = action()
+            events[party.number] = take_turn(cast(Party, party), turn)
             self.stats[party.number - 1].protocol_seconds += time.thread_time() - start
         return events
+
+    def _contribute(self, number: int, query: Query) -> Sequence[int]:
+        start = time.thread_time()
+        vector = self._answer(number, query)
+        self.stats[number - 1].protocol_seconds -= time.thread_time() - start
+        return vector
+
+    def _answer(self, number: int, query: Query) -> Sequence[int]:
+        start = time.perf_counter()
+        vector = self._contributions[number](query)
+        self.stats[number - 1].data_seconds += time.perf_counter() - start
+        return vector
 
     def _post(self, sender: int, send: Send, mail: list[Mail]) -> None:
         stats = self.stats[sender - 1]

@@ -1,0 +1,116 @@
+"""What a worker process does: it takes the turns of some simulated parties.
+
+For each step it reads the parties' `Order`s, then their contributions, and writes their `Report`s.
+None in place of orders ends a run.
+"""
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from verimeans.contracts import Query, Schedule
+from verimeans.errors import InputError
+from verimeans.protocol import Event, Party, ProtocolAborted, Send, Terms
+from verimeans.protocol.terms import CODE_BASED
+from verimeans.transport.local import Turn, take_turn
+from verimeans.transport.workers import Pipe
+from zkp import Element, Opening, SigningKey
+
+
+class Seat(NamedTuple):
+    """What a party is built from."""
+
+    terms: Terms
+    secret: bytes
+    schedule: Schedule
+    code_secret: bytes | None
+
+
+class Order(NamedTuple):
+    """A party's turn, with any masks that were made for it. Its first turn brings its seat."""
+
+    number: int
+    turn: Turn
+    masks: list[tuple[Element, Opening]]
+    seat: Seat | None
+
+
+class Report(NamedTuple):
+    """What a party sent in its turn, how it stands now, and the CPU time that it has taken."""
+
+    sends: list[Event]
+    done: bool
+    fault: ProtocolAborted | None
+    position: tuple[int, Sequence[int]]
+    wanted: list[int]
+    seconds: float
+
+
+class _Host:
+    """The parties of one run."""
+
+    def __init__(self, parent: Pipe) -> None:
+        self._parent = parent
+        self._parties: dict[int, Party] = {}
+        self._vectors: dict[int, Sequence[int]] | None = None
+        self._seconds: Counter[int] = Counter()
+        self._clock = time.thread_time_ns()
+
+    def run(self) -> None:
+        while orders := self._wait().read():
+            self._vectors = None
+            reports: list[Report] | Exception
+            try:
+                reports = [self._obey(order) for order in orders]
+            except (ValueError, MemoryError) as error:
+                reports = error
+            self._contributions()
+            self._parent.write(reports)
+
+    def _obey(self, order: Order) -> Report:
+        number = order.number
+        if order.seat:
+            terms, secret, schedule, code_secret = order.seat
+            code_key = CODE_BASED.keygen(code_secret) if code_secret else None
+            key, answer = SigningKey(secret), partial(self._answer, number)
+            self._parties[number] = Party(terms, key, schedule, answer, code_key=code_key)
+        party = self._parties[number]
+        party.masks.add(order.masks)
+        sends: list[Event] = [e for e in take_turn(party, order.turn) if isinstance(e, Send)]
+        self._charge(number)
+        seconds = self._seconds.pop(number) / 1e9
+        return Report(sends, party.done, party.fault, party.position, party.masks.wanted, seconds)
+
+    def _answer(self, number: int, query: Query) -> Sequence[int]:
+        self._charge(number)
+        if number not in self._contributions():
+            raise InputError("the parties' copies of the schedule ask for different sums")
+        return self._contributions()[number]
+
+    def _contributions(self) -> dict[int, Sequence[int]]:
+        if self._vectors is None:
+            self._vectors = dict(self._wait().read())
+        return self._vectors
+
+    def _wait(self) -> Pipe:
+        """Let the parties prepare until the parent writes."""
+        for number, party in self._parties.items():
+            while party.masks.wanted and self._parent.quiet and party.prepare():
+                self._charge(number)
+        return self._parent
+
+    def _charge(self, number: int) -> None:
+        """Count the CPU time since the last call as this party's."""
+        before, self._clock = self._clock, time.thread_time_ns()
+        self._seconds[number] += self._clock - before
+
+
+def serve() -> None:
+    """A worker's whole life: host one run after another, until the parent closes the pipe."""
+    with suppress(BrokenPipeError):
+        while True:
+            _Host(Pipe(sys.stdin.buffer, sys.stdout.buffer)).run()
