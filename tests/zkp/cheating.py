@@ -1,6 +1,7 @@
 """Provers of false statements, which do everything else right."""
 
 from copy import copy
+from dataclasses import replace
 from math import isqrt
 
 import numpy as np
@@ -62,7 +63,7 @@ def forge(system, witness, commitments, openings, project=list):
     statement = system.statement
     middle = [1 << statement.floor.bit_length() + 15] * 128
     done = prover.commit(statement, witness, middle, commitments, b"", Masks(statement.group))
-    return prover.answer(statement, done._replace(projections=project(done.projections)), openings)
+    return prover.answer(statement, replace(done, projections=project(done.projections)), openings)
 
 
 def failed_checks(system, commitments, proof):

@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -17,11 +18,12 @@ from verimeans.errors import InputError
 from verimeans.protocol import Event, Party, ProtocolAborted, Send, Terms
 from verimeans.protocol.terms import CODE_BASED
 from verimeans.transport.local import Turn, take_turn
-from verimeans.transport.workers import Pipe
+from verimeans.transport.workers import Pipe, PipeClosed
 from zkp import Element, Opening, SigningKey
 
 
-class Seat(NamedTuple):
+@dataclass(frozen=True, repr=False)
+class Seat:
     """What a party is built from."""
 
     terms: Terms
@@ -30,7 +32,8 @@ class Seat(NamedTuple):
     code_secret: bytes | None
 
 
-class Order(NamedTuple):
+@dataclass(frozen=True, repr=False)
+class Order:
     """A party's turn, with any masks that were made for it. Its first turn brings its seat."""
 
     number: int
@@ -73,11 +76,10 @@ class _Host:
 
     def _obey(self, order: Order) -> Report:
         number = order.number
-        if order.seat:
-            terms, secret, schedule, code_secret = order.seat
-            code_key = CODE_BASED.keygen(code_secret) if code_secret else None
-            key, answer = SigningKey(secret), partial(self._answer, number)
-            self._parties[number] = Party(terms, key, schedule, answer, code_key=code_key)
+        if seat := order.seat:
+            code_key = CODE_BASED.keygen(seat.code_secret) if seat.code_secret else None
+            key, answer = SigningKey(seat.secret), partial(self._answer, number)
+            self._parties[number] = Party(seat.terms, key, seat.schedule, answer, code_key=code_key)
         party = self._parties[number]
         party.masks.add(order.masks)
         sends: list[Event] = [e for e in take_turn(party, order.turn) if isinstance(e, Send)]
@@ -111,6 +113,6 @@ class _Host:
 
 def serve() -> None:
     """A worker's whole life: host one run after another, until the parent closes the pipe."""
-    with suppress(BrokenPipeError):
+    with suppress(PipeClosed):
         while True:
             _Host(Pipe(sys.stdin.buffer, sys.stdout.buffer)).run()

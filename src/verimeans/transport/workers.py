@@ -22,6 +22,13 @@ _IDLE: defaultdict[int, list["Worker"]] = defaultdict(list)
 _LENGTH = struct.Struct("<Q")
 
 
+class PipeClosed(RuntimeError):
+    """The process at the other end is gone."""
+
+    def __init__(self) -> None:
+        super().__init__("a process of the simulation has died")
+
+
 class Pipe:
     """Messages to and from another process. Reading is unbuffered, so that `quiet` sees all."""
 
@@ -35,8 +42,11 @@ class Pipe:
 
     def write(self, message: object) -> None:
         data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-        self._sink.write(_LENGTH.pack(len(data)) + data)
-        self._sink.flush()
+        try:
+            self._sink.write(_LENGTH.pack(len(data)) + data)
+            self._sink.flush()
+        except BrokenPipeError:
+            raise PipeClosed from None
 
     def read(self) -> Any:
         return pickle.loads(self._bytes(*_LENGTH.unpack(self._bytes(_LENGTH.size))))  # noqa: S301
@@ -45,7 +55,7 @@ class Pipe:
         data = bytearray()
         while len(data) < size:
             if not (more := os.read(self._source, min(size - len(data), 1 << 16))):
-                raise BrokenPipeError("a process of the simulation has died")
+                raise PipeClosed
             data += more
         return data
 

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from math import comb
 from operator import add, mul, sub
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from gmpy2 import invert, mpz
@@ -26,7 +27,8 @@ _ATTEMPTS = 16
 """An honest witness needs more with chance 2^-144."""
 
 
-class Committed(NamedTuple):
+@dataclass(frozen=True, repr=False)
+class Committed:
     """A proof up to its projections. `rows` starts with the mask row, and `witness` does not."""
 
     out: Writer
@@ -102,10 +104,11 @@ def commit(
 
 def answer(statement: Statement, committed: Committed, openings: Sequence[Opening]) -> bytes:
     """The rest of a proof. If the witness is false, it fails."""
-    out, rows, witness, image_masks, matrix, _ = committed
+    out, rows, witness = committed.out, committed.rows, committed.witness
+    image_masks = committed.image_masks
     field, m = statement.group.field, statement.height
     out.scalars("projections", projections := field.vector(committed.projections))
-    folding = statement.draw_folding(out.transcript, matrix, projections)
+    folding = statement.draw_folding(out.transcript, committed.matrix, projections)
     sum_masks = [row[SUM_MASK] for row in rows]
     on_masks = statement.on_images(folding, [mask.scalars for mask in image_masks])
     out.scalars("masked-total", [sum(sum_masks[1:]) - on_masks])
