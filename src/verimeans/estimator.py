@@ -6,13 +6,12 @@ import tempfile
 import threading
 import warnings
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral
-from typing import Any, BinaryIO, Literal, Self, cast
+from typing import Any, BinaryIO, Literal, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import config_context
 from sklearn.base import (
     BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
@@ -20,8 +19,7 @@ from sklearn.base import (
     TransformerMixin,
 )
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import euclidean_distances
-from sklearn.utils import check_array, check_random_state, gen_batches
+from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from verimeans.contracts import DEFAULT_LEVEL, MAX_PARTIES, Level
@@ -33,6 +31,7 @@ from verimeans.kmeans import (
     Profiled,
     Revealed,
     Settings,
+    distances_to,
     infer_columns,
     nearest,
 )
@@ -40,8 +39,9 @@ from verimeans.kmeans.settings import whole_number
 from verimeans.partitions import frames
 from verimeans.simulation import simulate_kmeans
 
+T = TypeVar("T")
+
 _IN_MEMORY_BYTES = 1 << 24
-_BATCH_CELLS = 1 << 18
 
 
 class SecureKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -195,26 +195,15 @@ class SecureKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
 
     def predict(self, X: Any) -> NDArray[np.int32]:
         """The index of each row's nearest centre."""
-        return self._nearest(self._rows(X))[0]
+        return self._measured(nearest, X)[0]
 
     def score(self, X: Any, y: Any = None) -> float:
         """Minus the sum of squared distances from the rows to their nearest centres."""
-        return -self._nearest(self._rows(X))[1]
+        return -self._measured(nearest, X)[1]
 
     def transform(self, X: Any) -> NDArray[Any]:
         """The distance from each row to each centre."""
-        rows, middle = self._rows(X), self.cluster_centers_.mean(axis=0)
-        centers = (self.cluster_centers_ - middle) / self.scale_
-        kind = np.float32 if rows.dtype == np.float32 else np.float64
-        distances = np.empty((len(rows), len(centers)), dtype=kind)
-        with config_context(assume_finite=True), np.errstate(all="ignore"):
-            for batch in gen_batches(len(rows), 1 + _BATCH_CELLS // max(centers.shape)):
-                centered = np.subtract(rows[batch], middle, dtype=np.float64)
-                centered /= self.scale_
-                distances[batch] = euclidean_distances(centered, centers)
-        if not np.isfinite(distances[:, 0]).all():
-            self._nearest(rows)  # names the cell
-        return distances
+        return self._measured(distances_to, X)
 
     def _rows(self, X: Any) -> NDArray[Any]:
         check_is_fitted(self)
@@ -223,9 +212,10 @@ class SecureKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
         validate_data(self, X, reset=False, skip_check_array=True)
         return _array(X, names, "X") if rows is None else rows
 
-    def _nearest(self, rows: NDArray[Any]) -> tuple[NDArray[np.int32], float]:
+    def _measured(self, measure: Callable[..., T], X: Any) -> T:
+        rows = self._rows(X)
         try:
-            return nearest(rows, self.cluster_centers_, self.scale_)
+            return measure(rows, self.cluster_centers_, self.scale_)
         except DataError as error:
             name = self.session_.settings.columns[error.column].name
             raise DataError(error.problem, error.column, name, error.row) from None

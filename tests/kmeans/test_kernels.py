@@ -1,5 +1,6 @@
 """The compiled kernels, held to plain NumPy."""
 
+import gc
 import multiprocessing
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,19 @@ from hypothesis import strategies as st
 from tests.kmeans.clear import blobs, deal, run, settings_for
 from verimeans.contracts import Query
 from verimeans.errors import InputError
-from verimeans.kmeans import Assignment, Column, DataError, Grid, LocalRows, answer, nearest
+from verimeans.kmeans import (
+    Assignment,
+    Column,
+    DataError,
+    Grid,
+    LocalRows,
+    Profiled,
+    answer,
+    distances_to,
+    nearest,
+    passes,
+)
+from verimeans.kmeans.lanes import kernel
 from verimeans.kmeans.threads import spread, thread_count
 
 
@@ -131,6 +144,40 @@ def test_nearest(width, k):
     assert np.array_equal(labels, expected.argmin(axis=1))
     assert inertia == pytest.approx(expected.min(axis=1).sum())
     assert nearest(rows[:0], centers)[0].shape == (0,)
+
+
+@pytest.mark.parametrize("kind", ["float64", "float32", "int64", "int16", ">f8"])
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(("count", "width"), [(1, 3), (37, 1), (9001, 30)])
+def test_distances_of_any_form_of_table(kind, order, count, width):
+    rows = np.rint(blobs(count + 1, width) * 100)
+    centers, table = blobs(11, width, seed=1) * 100, np.array(rows, kind, order=order)[1:]
+    found, expected = distances_to(table, centers), squared_distances(rows[1:], centers)
+    assert found.dtype == (np.float32 if kind == "float32" else np.float64)
+    assert np.allclose(found, np.sqrt(expected), rtol=4 * np.finfo(found.dtype).eps, atol=0)
+    assert np.array_equal(nearest(table, centers)[0], expected.argmin(axis=1))
+    assert table.flags.writeable
+
+
+def test_a_profiled_table_is_profiled_once(monkeypatch):
+    rows, seen, profile = blobs(100, 3), [], passes.profile
+    expected = party_of(rows)[0].moments()
+    monkeypatch.setattr(passes, "profile", lambda table: seen.append(table) or profile(table))
+    table = Profiled(rows)
+    assert LocalRows(table, settings_for([table], 1)).moments() == expected
+    assert len(seen) == 1
+
+
+@pytest.mark.parametrize("collecting", [False, True])
+def test_compiling_leaves_the_collector_as_it_was(collecting):
+    scope = {}
+    exec("def same(x): return x", scope)  # it has no file, so no cache
+    try:
+        (gc.enable if collecting else gc.disable)()
+        assert kernel(scope["same"])(1) == 1
+        assert gc.isenabled() == collecting
+    finally:
+        gc.enable()
 
 
 def test_nearest_refuses_what_has_no_nearest():

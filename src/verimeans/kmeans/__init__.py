@@ -8,7 +8,8 @@ from verimeans.kmeans.arithmetic import Assignment
 from verimeans.kmeans.checks import DataError, Profiled
 from verimeans.kmeans.grid import Grid
 from verimeans.kmeans.inference import infer_columns, infer_max_rows
-from verimeans.kmeans.local import LocalRows, RowSums, answer, check_row_count, nearest
+from verimeans.kmeans.labelling import distances_to, nearest
+from verimeans.kmeans.local import LocalRows, RowSums, answer, check_row_count
 from verimeans.kmeans.schedule import KMeansSchedule, Revealed
 from verimeans.kmeans.settings import (
     MAX_CLUSTERS,
@@ -36,6 +37,7 @@ __all__ = [
     "Settings",
     "answer",
     "check_row_count",
+    "distances_to",
     "infer_columns",
     "infer_max_rows",
     "nearest",

@@ -17,6 +17,8 @@ Sums: TypeAlias = NDArray[Any]
 Words: TypeAlias = NDArray[np.uint64]
 Table: TypeAlias = NDArray[Any]
 """Rows of real numbers, of any width of number and any layout in memory."""
+Block: TypeAlias = NDArray[Any]
+"""Rows of doubles or singles, in C order."""
 Totals: TypeAlias = NDArray[Any]
 """One row `(count, sum, ..., sum)` for each cluster: int64, or Python integers beyond that."""
 

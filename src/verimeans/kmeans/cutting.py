@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from verimeans.kmeans.arrays import Indices, Singles
-from verimeans.kmeans.features import Features, vector, width_of
+from verimeans.kmeans.features import Features, vector
 from verimeans.kmeans.lanes import (
     ONE,
     SINGLES,
@@ -43,7 +43,8 @@ def _dot(sample: Singles, a: int, b: int) -> np.float32:
 @part
 def _offset(features: Features, row: int, anchor: int, j: int) -> Any:
     """One vector of the difference of two rows, with zeros past their end."""
-    gap, left = vector(features, row, j) - vector(features, anchor, j), width_of(features) - j
+    gap = vector(features, row, j) - vector(features, anchor, j)
+    left = features[0].shape[1] + features[1].shape[1] - j
     return where_less(load(LANE_NUMBERS, 0), splat(np.float32(left)), gap, splat(ZERO))
 
 

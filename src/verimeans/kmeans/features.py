@@ -8,20 +8,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from verimeans.kmeans.arrays import Floats, Indices, Ints, Singles, Table, aligned
-from verimeans.kmeans.lanes import SINGLES, kernel, load, part
-from verimeans.kmeans.passes import Profile, blocks, read_ahead
+from verimeans.kmeans.arrays import Block, Floats, Indices, Ints, Singles, Table, aligned
+from verimeans.kmeans.lanes import SINGLES, kernel, load, part, prefetch_run
+from verimeans.kmeans.passes import AHEAD, Profile, blocks
 from verimeans.kmeans.summing import Squares
 from verimeans.kmeans.threads import over_ranges
 
 Features: TypeAlias = tuple[Singles, Singles]
 """The first `SINGLES` columns, and the rest."""
-
-
-@part
-def width_of(features: Features) -> int:
-    """The number of columns."""
-    return int(features[0].shape[1] + features[1].shape[1])
 
 
 @part
@@ -60,7 +54,7 @@ def encode(
 
 @kernel
 def _encode(
-    block: Floats,
+    block: Block,
     columns: Table,
     middle: Floats,
     factors: Floats,
@@ -69,7 +63,7 @@ def _encode(
     scratch: Singles,
 ) -> None:
     for i in range(len(block)):
-        read_ahead(block, i)
+        prefetch_run(block, i * block.shape[1] + AHEAD, block.shape[1])
         for j in range(block.shape[1]):
             scratch[j] = (block[i, j] - middle[j]) * factors[j]
         for j in range(head.shape[1]):
@@ -84,5 +78,5 @@ def _deviations(features: Singles) -> Floats:
     found = Squares(np.full(width, -1.0), np.full(width, 2.0**-31))
     for _, block in blocks(features, 0, rows):
         found.add(block)
-    spreads = [max(1, rows * q - s * s) / rows**2 for s, q in zip(*found.totals(), strict=True)]
+    spreads = [max(1, rows * q - s * s) / rows**2 for s, q in zip(*found.totals(rows), strict=True)]
     return np.sqrt(spreads) * 2.0**-31

@@ -8,7 +8,7 @@ import numpy as np
 
 from verimeans.kmeans.arrays import Indices, Ints, Singles
 from verimeans.kmeans.cutting import LANE_NUMBERS, halve
-from verimeans.kmeans.features import Features, vector, width_of
+from verimeans.kmeans.features import Features, vector
 from verimeans.kmeans.lanes import (
     SINGLES,
     ZERO,
@@ -37,7 +37,7 @@ _ALIKE_GROUP = 1024
 def _transpose(features: Features, cell: Indices, leaf: Singles) -> int:
     """Copy the columns that vary within the cell into the rows of `leaf`, and return how many."""
     used = 0
-    for j in range(0, width_of(features), SINGLES):
+    for j in range(0, features[0].shape[1] + features[1].shape[1], SINGLES):
         first, spread = vector(features, cell[0], j), splat(ZERO)
         for i in range(len(cell)):
             gap = vector(features, cell[i], j) - first

@@ -11,6 +11,7 @@ Numba's cache watches only a kernel's own file. After editing a function that ke
 files call, delete `__pycache__`.
 """
 
+import gc
 import operator
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -18,7 +19,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
-from numba.core import cgutils
+from numba.core import cgutils, event
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from verimeans.kmeans.arrays import LINE
@@ -32,15 +33,34 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 variable = cast(Callable[[int], int], np.int64)
 """Makes an argument a plain integer. Numba compiles a part anew for each type and constant."""
+_KERNELS: set[object] = set()
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
 def kernel(function: F) -> F:
     """Compile, on first use and once, a function that allocates nothing and releases the GIL."""
     try:
-        return cast(F, njit(nogil=True, cache=True, **_OPTIONS)(function))
+        compiled = njit(nogil=True, cache=True, **_OPTIONS)(function)
     except RuntimeError:  # Numba found no folder that it may write its cache to
-        return cast(F, njit(nogil=True, **_OPTIONS)(function))
+        compiled = njit(nogil=True, **_OPTIONS)(function)
+    _KERNELS.add(compiled)
+    return cast(F, compiled)
+
+
+class _PauseCollector(event.Listener):
+    """Collecting garbage while a kernel compiles finds little, and adds a sixth to the wait."""
+
+    def on_start(self, happening: Any) -> None:
+        if happening.data["dispatcher"] in _KERNELS:
+            self._collecting = gc.isenabled()
+            gc.disable()
+
+    def on_end(self, happening: Any) -> None:
+        if happening.data["dispatcher"] in _KERNELS and self._collecting:
+            gc.enable()
+
+
+event.register("numba:compile", _PauseCollector())
 
 
 def part(function: F) -> F:
@@ -108,6 +128,7 @@ def load(_: Any, array: Any, offset: Any) -> Any:
     lanes = _lanes_of(array)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.function.attributes.add("optsize")  # unrolling such loops only slows the compiler
         vector = builder.load(_address(context, builder, array, *args), align=1)
         return vector if array.dtype == lanes.dtype else builder.sitofp(vector, lanes.vector)
 
@@ -157,23 +178,36 @@ def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     return a(a, a, a, a), emit
 
 
+def _prefetch(builder: Any, address: Any) -> None:
+    hints = map(ir.IntType(32), (0, 3, 1))  # data, to be read and kept
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
+
+
 @_operation
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Start to bring this part of an array into the cache."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        word = ir.IntType(32)
-        address = builder.bitcast(_address(context, builder, array, *args), cgutils.voidptr_t)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, word(0), word(3), word(1))
+        address = _address(context, builder, array, *args)
+        _prefetch(builder, builder.bitcast(address, cgutils.voidptr_t))
 
     return types.void(array, types.intp), emit
 
 
-@part
-def prefetch_run(array: Any, offset: int, length: int) -> None:
-    """`prefetch` the start of a run of entries. The CPU foresees the rest of a long one."""
-    for at in range(0, min(length * array.itemsize + LINE - 1, 32 * LINE), LINE):
-        prefetch(array, offset + at // array.itemsize)
+@_operation
+def prefetch_run(_: Any, array: Any, offset: Any, length: Any) -> Any:
+    """`prefetch` a run of entries, or the start of a long one: the CPU foresees the rest."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        start = builder.bitcast(_address(context, builder, array, *args[:2]), cgutils.voidptr_t)
+        word = args[2].type
+        size = builder.mul(args[2], word(array.dtype.bitwidth // 8))
+        stop = _call(builder, "llvm.smin.i64", word, size, word(32 * LINE))
+        with cgutils.for_range_slice(builder, word(0), stop, word(LINE)) as (at, _):
+            _prefetch(builder, builder.gep(start, [at]))
+        _prefetch(builder, builder.gep(start, [builder.sub(stop, word(1))]))
+
+    return types.void(array, types.intp, types.intp), emit
 
 
 @_operation
@@ -236,6 +270,7 @@ lesser = _lane_by_lane(_lesser)
 greater = _lane_by_lane(_greater)
 total = _across_lanes(ir.IRBuilder.fadd)
 least = _across_lanes(_lesser)
+most = _across_lanes(_greater)
 _define(operator.add, ir.IRBuilder.fadd)
 _define(operator.sub, ir.IRBuilder.fsub)
 _define(operator.mul, ir.IRBuilder.fmul)

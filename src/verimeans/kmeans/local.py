@@ -8,10 +8,10 @@ from verimeans.contracts import Query
 from verimeans.errors import InputError
 from verimeans.kmeans.arithmetic import Assignment, means, shift
 from verimeans.kmeans.arrays import Floats, Indices, Ints
-from verimeans.kmeans.checks import as_profiled, as_table, check_finite, check_values
+from verimeans.kmeans.checks import as_profiled, check_values
 from verimeans.kmeans.grid import Grid
+from verimeans.kmeans.labelling import nearest
 from verimeans.kmeans.settings import MAX_ROWS, Settings
-from verimeans.kmeans.threads import over_ranges
 
 if TYPE_CHECKING:
     from verimeans.kmeans.tracker import Tracker
@@ -111,32 +111,3 @@ class LocalRows:
     def nearest(self, centers: Floats, scale: Floats | None = None) -> tuple[Indices, float]:
         """Each row's own nearest centre, whatever its group's is, and the rows' inertia."""
         return nearest(self._table, centers, scale)
-
-
-def nearest(table: Any, centers: Floats, scale: Floats | None = None) -> tuple[Indices, float]:
-    """Each row's nearest centre, the first of equals, and the sum of the squared distances.
-
-    Rows and centres are in data units, and distances are measured on `rows / scale`.
-    """
-    from verimeans.kmeans import distances, passes
-
-    centers = np.asarray(centers, dtype=np.float64)
-    table = as_table(table, centers.shape[1])
-    weights = None if scale is None or np.all(np.equal(scale, 1)) else 1 / np.asarray(scale)
-    panels = distances.panels_of(centers if weights is None else centers * weights)
-    labels, costs = np.empty(len(table), dtype=np.int32), np.empty(len(table))
-
-    def scan(start: int, stop: int) -> None:
-        room = distances.workspace()
-        for rows, block in passes.blocks(table, start, stop, cached=True):
-            if weights is not None:
-                block = block * weights
-                block.flags.writeable = False
-            distances.label_rows(block, panels, labels[rows], costs[rows], *room)
-
-    over_ranges(scan, len(table), panels.size // 8)
-    inertia = float(costs.sum())
-    if not np.isfinite(inertia):
-        check_finite(table, passes.profile(table), [str(j) for j in range(table.shape[1])])
-        raise InputError("The centres and the scale must be finite numbers, and the scale not 0.")
-    return labels, inertia

@@ -5,9 +5,6 @@ single out the rows among all that share their sums. So the scatter about the me
 grid of the party's own, which no peer can steer, and only its leading bits are kept.
 """
 
-import math
-from fractions import Fraction
-
 import numpy as np
 
 from verimeans.kmeans.grid import Grid
@@ -18,7 +15,11 @@ _KEPT_BITS = 24
 
 
 class Moments:
-    """Feed the rows to `squares`, then ask for round 0's `vector`."""
+    """Feed the rows to `squares`, then ask for round 0's `vector`.
+
+    Attributes:
+        exact: the columns whose rows are on the session's grid, or may be rounded to it singly.
+    """
 
     def __init__(self, grid: Grid, profile: Profile, min_group: int) -> None:
         self._grid = grid
@@ -29,12 +30,14 @@ class Moments:
 
     def vector(self, rows: int, sums: list[int]) -> list[int]:
         """The count, the given sums of the groups, and sums of squares that suit them."""
-        own_sums, squares = self.squares.totals()
-        for j in np.flatnonzero(~self.exact).tolist():
-            scatter = _leading_bits(squares[j] - own_sums[j] ** 2 // rows)
-            rescaled = scatter * (Fraction(self._step[j]) / Fraction(self._grid.step[j])) ** 2
-            square = math.floor(Fraction(sums[j] ** 2, rows) + rescaled)
-            squares[j] = min(square, self._grid.top[j] * sums[j])
+        own_sums, squares = self.squares.totals(rows)
+        zooms = 2 * (np.frexp(self._step)[1] - np.frexp(self._grid.step)[1])  # powers of two
+        for j, zoom in enumerate(zooms.tolist()):
+            if not self.exact[j]:
+                scatter = _leading_bits(squares[j] - own_sums[j] ** 2 // rows)
+                up, down = max(zoom, 0), max(-zoom, 0)
+                square = ((sums[j] ** 2 << down) // rows + (scatter << up)) >> down
+                squares[j] = min(square, self._grid.top[j] * sums[j])
         return [rows, *sums, *squares]
 
 

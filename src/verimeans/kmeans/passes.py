@@ -1,7 +1,7 @@
 """Passes over a table, a block of rows at a time.
 
-Kernels see only read-only, C-ordered float64 blocks. So each is compiled once whatever the table's
-type and layout, and no more of the table is copied than fits in the cache.
+Kernels see only read-only, C-ordered blocks of doubles or singles. So each is compiled for two
+types at most, whatever the table's form, and no more of the table is copied than fits in the cache.
 """
 
 import math
@@ -10,37 +10,56 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from verimeans.kmeans.arrays import Flags, Floats, Table, Words
-from verimeans.kmeans.lanes import kernel, part, prefetch_run
+from verimeans.kmeans.arrays import LINE, Block, Flags, Floats, Table, Words
+from verimeans.kmeans.lanes import kernel, part, prefetch, prefetch_run
 from verimeans.kmeans.threads import over_ranges
 
-_BLOCK = 2**16
+_BLOCK = 2**17
 _LONG_BLOCK = 2**22
-_AHEAD = 512
+AHEAD = 512
+"""Asking for the values this far ahead reads memory faster than the CPU does unprompted."""
 
 
 def blocks(
     table: Table, start: int, stop: int, cached: bool = False
-) -> Iterator[tuple[slice, Floats]]:
+) -> Iterator[tuple[slice, Block]]:
     """The rows from `start` to `stop`, in blocks. Each is valid until the next is taken.
 
     With `cached`, they fit in the cache even if they need no copying.
     """
-    width = table.shape[1]
-    ready = table.dtype == np.float64 and table.flags.c_contiguous and table.flags.aligned
-    # Transposing straight from memory would read more streams at once than the CPU can foresee.
-    by_column = abs(table.strides[0]) < abs(table.strides[1]) and 16 < width < 256
-    length = max(
-        1, (_LONG_BLOCK if ready and not cached else _BLOCK) // (width * fold(width))
-    ) * fold(width)
-    buffer = np.empty((0 if ready else min(length, stop - start), width))
+    table, width = table.view(np.ndarray), table.shape[1]
+    table.flags.writeable = False
+    kind = np.float32 if table.dtype == np.float32 else np.float64
+    plain = table.dtype in (kind, np.int64) and table.flags.aligned
+    ready = plain and table.dtype == kind and table.flags.c_contiguous
+    by_column = plain and not ready and table.strides[0] == table.itemsize
+    most = _LONG_BLOCK if ready and not cached else _BLOCK
+    length = max(1, most // (width * fold(width))) * fold(width)
+    buffer = np.empty((0 if ready else min(length, stop - start), width), dtype=kind)
     for first in range(start, stop, length):
         rows = slice(first, min(first + length, stop))
         block = table[rows] if ready else buffer[: rows.stop - first]
-        if not ready:
-            block[...] = table[rows].copy(order="F") if by_column else table[rows]
+        if by_column:
+            _turn(table[rows], block)
+        elif not ready:
+            block[...] = table[rows]
         block.flags.writeable = False
         yield rows, block
+
+
+@kernel
+def _turn(rows: Table, block: Block) -> None:
+    """Copy rows that are stored by column. Those are more streams than the CPU can foresee."""
+    line, spacing = LINE // rows.itemsize, rows.strides[1] // rows.itemsize
+    for first in range(0, len(rows), line):
+        for j in range(rows.shape[1]):
+            prefetch(rows, j * spacing + first + 4 * line)
+            if first + line <= len(rows):
+                for i in range(line):
+                    block[np.uint64(first + i), j] = rows[np.uint64(first + i), j]
+            else:
+                for i in range(first, len(rows)):
+                    block[i, j] = rows[i, j]
 
 
 def fold(width: int) -> int:
@@ -48,7 +67,7 @@ def fold(width: int) -> int:
     return 8 // math.gcd(width, 8) * max(1, 128 // math.lcm(width, 8)) if width < 128 else 1
 
 
-def folded(block: Floats) -> Iterator[Floats]:
+def folded(block: Block) -> Iterator[Block]:
     """A block as long rows of `fold` rows each, and then one of the rows left over."""
     rows, width = block.shape
     whole = rows // fold(width) * fold(width)
@@ -89,12 +108,6 @@ def profile(table: Table) -> Profile:
 
 
 @part
-def read_ahead(block: Floats, row: int) -> None:
-    """Called for each row in turn, this reads memory faster than the CPU does unprompted."""
-    prefetch_run(block, row * block.shape[1] + _AHEAD, block.shape[1])
-
-
-@part
 def _mix(value: float, salt: np.uint64) -> np.uint64:
     """Scramble a number's bits, taking both zeros as one. This is SplitMix64's finaliser."""
     bits = np.float64(value + 0.0).view(np.uint64) + salt
@@ -105,12 +118,12 @@ def _mix(value: float, salt: np.uint64) -> np.uint64:
 
 @kernel
 def _profile(
-    block: Floats, lowest: Floats, highest: Floats, fractions: Floats, digests: Words
+    block: Block, lowest: Floats, highest: Floats, fractions: Floats, digests: Words
 ) -> None:
     for i in range(len(block)):
-        read_ahead(block, i)
+        prefetch_run(block, i * block.shape[1] + AHEAD, block.shape[1])
         for j in range(block.shape[1]):
-            value = block[i, j] if block[i, j] == block[i, j] else np.inf
+            value = np.float64(block[i, j]) if block[i, j] == block[i, j] else np.inf
             lowest[j] = value if value < lowest[j] else lowest[j]
             highest[j] = value if value > highest[j] else highest[j]
             fractions[j] += abs(value - np.rint(value))
@@ -130,10 +143,10 @@ def row_hashes(table: Table, salts: Words) -> Words:
 
 
 @kernel
-def _hash(block: Floats, salts: Words, hashes: Words) -> None:
+def _hash(block: Block, salts: Words, hashes: Words) -> None:
     for i in range(len(block)):
-        read_ahead(block, i)
+        prefetch_run(block, i * block.shape[1] + AHEAD, block.shape[1])
         mixed = np.uint64(0)
         for j in range(block.shape[1]):
-            mixed += _mix(block[i, j], salts[j])
+            mixed += _mix(np.float64(block[i, j]), salts[j])
         hashes[i] = mixed

@@ -29,6 +29,7 @@ from verimeans.kmeans.lanes import (
     least,
     lesser,
     load,
+    most,
     part,
     prefetch,
     prefetch_run,
@@ -57,7 +58,7 @@ def _place(sums: Sums, sizes: Indices, group: int, frame: Floats, point: Floats)
         place = (mean - load(frame, j)) * load(frame, len(point) + j)
         store(point, j, place)
         largest = greater(largest, greater(place, splat(0.0) - place))
-    return float(-least(splat(0.0) - largest))
+    return float(most(largest))
 
 
 @kernel
@@ -82,19 +83,14 @@ def _loosen(margins: Singles, pack: int, moved: Singles) -> int:
     """Take the centres' moves off a pack's margins, and return how many are then not positive."""
     at, own, count = pack * len(moved), splat(ZERO), 0
     for c in range(0, len(moved), SINGLES):
-        own = lesser(own, where_less(splat(ZERO), load(margins, at + c), own, _minus(moved, c)))
-    own = splat(least(own))
+        own = greater(own, where_less(splat(ZERO), load(margins, at + c), own, load(moved, c)))
+    own = splat(most(own))
     for c in range(0, len(moved), SINGLES):
-        margin = load(margins, at + c) * splat(_SHRINK) + (own + _minus(moved, c))
+        margin = load(margins, at + c) * splat(_SHRINK) - (own + load(moved, c))
         store(margins, at + c, margin)
         doubts = below(splat(ZERO), margin) ^ LANE_BITS
         count += (doubts != 0) + (doubts & (doubts - 1) != 0)
     return count
-
-
-@part
-def _minus(values: Singles, offset: int) -> Any:
-    return splat(ZERO) - load(values, offset)
 
 
 @part

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from verimeans.kmeans.arrays import Flags, Floats, Indices, Ints, Sums, Table, aligned
+from verimeans.kmeans.arrays import Block, Flags, Floats, Indices, Ints, Sums, Table, aligned
 from verimeans.kmeans.grid import Grid
-from verimeans.kmeans.lanes import kernel, prefetch_run
-from verimeans.kmeans.passes import blocks, fold, folded, read_ahead
+from verimeans.kmeans.lanes import kernel, part, prefetch_run
+from verimeans.kmeans.passes import AHEAD, blocks, fold, folded
 from verimeans.kmeans.threads import over_ranges
 
 _MIDDLE = 2**31
@@ -13,38 +13,50 @@ _FINE = 2.0**16
 
 
 class Squares:
-    """Each column's sum and sum of squares, with every value rounded to a grid."""
+    """Each column's sum and sum of squares, with every value rounded to a grid.
+
+    Attributes:
+        grid, found: what `_square` reads and writes, for the long rows of `folded`.
+    """
 
     def __init__(self, origin: Floats, step: Floats) -> None:
-        self._width, self._rows = len(origin), 0
-        self._origin, self._scale = np.tile([origin, 1 / step], fold(len(origin)))
-        self._found = np.zeros((3, len(self._origin)), dtype=np.int64)
+        self._width = len(origin)
+        self.grid = _tiled(origin, 1 / step)
+        self.found = aligned((3, self.grid.shape[1]), np.int64)
 
-    def add(self, block: Floats) -> None:
+    def add(self, block: Block) -> None:
         """Take in a block from `blocks`."""
-        self._rows += len(block)
         for piece in folded(block):
-            _square(piece, self._origin, self._scale, *self._found)
+            _square_rows(piece, self.grid, self.found)
 
-    def totals(self) -> tuple[list[int], list[int]]:
-        """The sums, and the sums of squares."""
-        offsets, high, low = self._found.reshape(3, -1, self._width).sum(axis=1).astype(object)
-        squares = (high << 31) + low + 2 * _MIDDLE * offsets + self._rows * _MIDDLE**2
-        return (offsets + self._rows * _MIDDLE).tolist(), squares.tolist()
+    def totals(self, rows: int) -> tuple[list[int], list[int]]:
+        """The sums, and the sums of squares, once this many rows are taken in."""
+        offsets, high, low = self.found.reshape(3, -1, self._width).sum(axis=1).astype(object)
+        squares = (high << 31) + low + 2 * _MIDDLE * offsets + rows * _MIDDLE**2
+        return (offsets + rows * _MIDDLE).tolist(), squares.tolist()
+
+
+def _tiled(origin: Floats, scale: Floats) -> Floats:
+    grid = aligned((2, fold(len(origin)), len(origin)), np.float64)
+    grid[0], grid[1] = origin, scale
+    return grid.reshape(2, -1)
+
+
+@part
+def _square(block: Block, i: int, grid: Floats, found: Ints) -> None:
+    """Positions are taken from the middle of the widest grid, so that a square fits in 63 bits."""
+    prefetch_run(block, i * block.shape[1] + AHEAD, block.shape[1])
+    for j in range(block.shape[1]):
+        offset = np.int64(np.rint((block[i, j] - grid[0, j]) * grid[1, j])) - _MIDDLE
+        found[0, j] += offset
+        found[1, j] += (offset * offset) >> 31
+        found[2, j] += (offset * offset) & (2**31 - 1)
 
 
 @kernel
-def _square(
-    block: Floats, origin: Floats, scale: Floats, sums: Ints, high: Ints, low: Ints
-) -> None:
-    """Positions are taken from the middle of the widest grid, so that a square fits in 63 bits."""
+def _square_rows(block: Block, grid: Floats, found: Ints) -> None:
     for i in range(len(block)):
-        read_ahead(block, i)
-        for j in range(block.shape[1]):
-            offset = np.int64(np.rint((block[i, j] - origin[j]) * scale[j])) - _MIDDLE
-            sums[j] += offset
-            high[j] += (offset * offset) >> 31
-            low[j] += (offset * offset) & (2**31 - 1)
+        _square(block, i, grid, found)
 
 
 def group_sums(
@@ -60,10 +72,12 @@ def group_sums(
     parts = np.where(coarse, 1.0, _FINE)
     small = (parts * grid.top).max() * sizes.max() < 2**31
     sums = aligned((len(sizes), width), np.int32 if small else np.int64)
-    scale = parts / grid.step
-    for rows, block in blocks(table, 0, len(table), cached=True):
-        squares.add(block)
-        _add_rows(block, groups[rows], grid.origin, scale, sums)
+    fine, first = _tiled(grid.origin, parts / grid.step), 0
+    positions = aligned(fine.shape[1:], sums.dtype)
+    for _, block in blocks(table, 0, len(table)):
+        for piece in folded(block):
+            _add_rows(piece, groups[first:], fine, sums, positions, squares.grid, squares.found)
+            first += piece.size // width
 
     def finish(start: int, stop: int) -> Ints:
         overall = np.zeros(width, dtype=np.int64)
@@ -74,13 +88,25 @@ def group_sums(
 
 
 @kernel
-def _add_rows(block: Floats, groups: Indices, origin: Floats, scale: Floats, sums: Sums) -> None:
-    width = block.shape[1]
+def _add_rows(
+    block: Block,
+    groups: Indices,
+    fine: Floats,
+    sums: Sums,
+    positions: Sums,
+    grid: Floats,
+    found: Ints,
+) -> None:
+    width, row = sums.shape[1], 0
     for i in range(len(block)):
-        prefetch_run(sums, groups[min(i + 16, len(block) - 1)] * width, width)
-        group = np.uint32(groups[i])
-        for j in range(width):
-            sums[group, j] += np.int64(np.rint((block[i, j] - origin[j]) * scale[j]))
+        _square(block, i, grid, found)
+        for j in range(block.shape[1]):
+            positions[j] = np.int64(np.rint((block[i, j] - fine[0, j]) * fine[1, j]))
+        for at in range(0, block.shape[1], width):
+            prefetch_run(sums, groups[min(row + 16, len(groups) - 1)] * width, width)
+            group, row = np.uint32(groups[row]), row + 1
+            for j in range(width):
+                sums[group, j] += positions[np.uint64(at + j)]
 
 
 @kernel

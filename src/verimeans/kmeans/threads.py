@@ -50,5 +50,7 @@ def spread(task: Callable[[T], R], items: Sequence[T]) -> list[R]:
 def over_ranges(task: Callable[[int, int], R], count: int, cost: int) -> list[R]:
     """`task(start, stop)` over ranges that cover `count` items of about `cost` operations each."""
     parts = min(count, count * cost // _LEAST_WORK)
-    parts = min(parts, thread_count()) if parts > 1 else 1
+    if parts <= 1:
+        return [task(0, count)]
+    parts = min(parts, thread_count())
     return spread(lambda i: task(count * i // parts, count * (i + 1) // parts), range(parts))

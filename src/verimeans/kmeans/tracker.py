@@ -2,19 +2,29 @@
 
 import math
 import threading
+from functools import partial
 
 import numpy as np
 
 from verimeans.kmeans import pruning
-from verimeans.kmeans.arrays import Floats, Indices, Ints, Sums, aligned
+from verimeans.kmeans.arrays import Floats, Indices, Ints, Singles, Sums, aligned
 from verimeans.kmeans.lanes import DOUBLES, SINGLES, padded
 from verimeans.kmeans.settings import MAX_STEPS
 from verimeans.kmeans.threads import over_ranges
 
 _FARTHEST = 1e142
 _EXTENT, _NEAR, _CLIP = 2.0**20, 2.0**40, 2.0**50
-"""Rough distances are zoomed, so that every group lies within the first of these."""
+"""Rough distances are zoomed, so that groups lie within the first. See `_zoomed` for the others."""
 _FEW_MARGINS = 256
+"""A pack may have this many margins, or as many as its means have coordinates."""
+
+
+def _reach(values: Floats) -> float:
+    """The largest size. Kernels check no index, and an infinite distance could give a wild one."""
+    reach = float(np.abs(values).max())
+    if not reach < _FARTHEST:
+        raise ValueError("centres and weights must be finite numbers")
+    return reach
 
 
 def _restored(sums: Sums, sizes: Indices, moments: list[int]) -> "Tracker":
@@ -55,26 +65,24 @@ class Tracker:
 
     def cluster_sums(self, centers: Floats, weights: Floats) -> Ints:
         """For each centre, the count and the column sums of the groups nearest to it."""
+        if centers.shape[1:] != weights.shape or weights.shape != (self._width,):
+            raise ValueError(f"centres and weights must be {self._width} finite numbers each")
         with self._lock:
             if weights.tobytes() != self._weights:
                 self._sketch(weights)
             placed = np.zeros((len(centers), self._frame.shape[1]))
-            middle = self._frame[0, : self._width]
-            placed[:, : self._width] = self._checked((centers - middle) * weights)
+            placed[:, : self._width] = centers
+            placed -= self._frame[0]
+            placed *= self._frame[1]
             return self._update(placed)
-
-    def _checked(self, values: Floats) -> Floats:
-        """Kernels check no index, and a distance that is not finite would give them a wild one."""
-        if values.shape[-1] != self._width or not np.abs(values).max() < _FARTHEST:
-            raise ValueError(f"centres and weights must be {self._width} finite numbers each")
-        return values
 
     def _sketch(self, weights: Floats) -> None:
         """Make the rough means. Their origin is a whole position, so that exact ties stay exact."""
         width, (rows, *overall) = self._width, self._moments[: self._width + 1]
         self._weights, self._centers = b"", None
         self._frame = np.zeros((2, padded(width, DOUBLES)))
-        self._frame[:, :width] = [total // rows for total in overall], self._checked(weights)
+        self._frame[:, :width] = [total // rows for total in overall], weights
+        _reach(weights)
         longest = np.abs(weights).max(where=np.not_equal(overall, 0), initial=1 / _FARTHEST)
         self._zoom = math.ldexp(_EXTENT / MAX_STEPS, -math.frexp(longest)[1])
         zoomed = self._frame * [[1], [self._zoom]]
@@ -95,8 +103,8 @@ class Tracker:
 
         Those that are pulled in lose to any near one all the same. If none is near, all tie.
         """
-        zoomed = centers * self._zoom
-        if np.abs(zoomed).max() > _NEAR:
+        reach, zoomed = _reach(centers) * self._zoom, centers * self._zoom
+        if reach > _NEAR:
             zoomed = zoomed.clip(-_CLIP, _CLIP) * (np.abs(zoomed).max(axis=1).min() <= _NEAR)
         return zoomed
 
@@ -106,37 +114,41 @@ class Tracker:
         if before is None or len(before) != len(centers):
             self._forget(len(centers))
             before = zoomed
-        stride, steps = self._margins.shape[1], zoomed - before
-        moved = np.zeros(padded(len(centers), stride), dtype=np.float32)
-        moved[: len(centers)] = np.sqrt(np.einsum("ij,ij->i", steps, steps)) * (1 + 2.0**-20)
-        targets = zoomed.astype(np.float32), moved.reshape(-1, stride).max(axis=0)
-
-        def update(start: int, stop: int) -> tuple[int, Ints]:
-            groups = slice(start * SINGLES, stop * SINGLES)
-            state, pending = (
-                (self._margins[start:stop], self._labels[groups]),
-                self._pending[groups],
-            )
-            picks = np.empty(len(centers) + 4, dtype=np.int64)
-            listed, measured = pruning.screen(
-                self._rough[start:stop], self._units[groups], *state, *targets,
-                np.empty(stop - start, dtype=np.int32), pending, picks,
-                np.empty(len(picks) * SINGLES, dtype=np.float32),
-            )  # fmt: skip
-            change = np.zeros(self._totals.shape, dtype=np.int64)
-            pruning.settle(
-                pending[:listed], self._sums[groups], self._sizes[groups], *state,
-                self._frame, centers, change, picks, np.empty(centers.shape[1]),
-            )  # fmt: skip
-            return measured, change
-
-        cost = 1 + self._measured * (self._width + 16) // (4 * self._packs)
-        self._measured = 0
-        for measured, change in over_ranges(update, self._packs, cost):
+        reassign = partial(
+            self._reassign, centers, zoomed.astype(np.float32), self._moved(zoomed - before)
+        )
+        cost, self._measured = self._measured * (self._width + 16) // (4 * self._packs), 0
+        for measured, change in over_ranges(reassign, self._packs, cost):
             self._measured += measured
             self._totals += change
         self._centers = zoomed
         return self._totals.copy()
+
+    def _moved(self, steps: Floats) -> Singles:
+        """For each margin, the longest step of its centres, rounded up."""
+        stride = self._margins.shape[1]
+        moved = np.zeros(padded(len(steps), stride), dtype=np.float32)
+        moved[: len(steps)] = np.sqrt(np.add.reduce(steps * steps, axis=1)) * (1 + 2.0**-20)
+        return moved if len(moved) == stride else moved.reshape(-1, stride).max(axis=0)
+
+    def _reassign(
+        self, centers: Floats, zoomed: Singles, moved: Singles, start: int, stop: int
+    ) -> tuple[int, Ints]:
+        """Update some packs. Return the distances measured, and the change to the totals."""
+        groups = slice(start * SINGLES, stop * SINGLES)
+        state, pending = (self._margins[start:stop], self._labels[groups]), self._pending[groups]
+        picks = np.empty(len(centers) + 4, dtype=np.int64)
+        listed, measured = pruning.screen(
+            self._rough[start:stop], self._units[groups], *state, zoomed, moved,
+            np.empty(stop - start, dtype=np.int32), pending, picks,
+            np.empty(len(picks) * SINGLES, dtype=np.float32),
+        )  # fmt: skip
+        change = np.zeros(self._totals.shape, dtype=np.int64)
+        pruning.settle(
+            pending[:listed], self._sums[groups], self._sizes[groups], *state,
+            self._frame, centers, change, picks, np.empty(centers.shape[1]),
+        )  # fmt: skip
+        return measured, change
 
     def _forget(self, clusters: int) -> None:
         """Put every group in cluster 0, with margins that rule nothing out."""
