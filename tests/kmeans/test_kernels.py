@@ -82,12 +82,12 @@ def test_centres_may_share_margins(width, k):
 
 @pytest.mark.parametrize("width", [1, 3, 200])
 @pytest.mark.parametrize("apart", [1e2, 1e5, 1e9])
-@pytest.mark.parametrize("weight", [1e-60, 1.0, 1e60])
-def test_clusters_finer_than_the_rough_means_are_told_apart(width, apart, weight):
+@pytest.mark.parametrize(("weight", "min_group"), [(1e-60, 1), (1.0, 1), (1e60, 1), (1.0, 3)])
+def test_clusters_finer_than_the_rough_means_are_told_apart(width, apart, weight, min_group):
     random = np.random.default_rng(width)
     sites = np.rint(apart * random.random((3, width)))
     rows = sites[random.integers(3, size=500)] + random.integers(30, size=(500, width))
-    party, positions = party_of(rows)
+    party, positions = party_of(rows, min_group)
     centers, weights = positions[:9] + random.random((9, width)), np.full(width, weight)
     for move in (0, 0.01, 1, 0.01, 5):
         centers += move * random.normal(size=centers.shape)
@@ -99,7 +99,8 @@ def test_centres_beyond_the_reach_of_singles():
     party, positions = party_of(np.rint(blobs(300, 2) * 1000))
     near, weights = positions[:3] + 0.123, np.ones(2)
     far = np.array([[1e60, 0], [1e30, 1e30], [-1e40, 0]])
-    for centers in (near, far, near, np.vstack([far[:1], near[1:]]), far[::-1], far, near):
+    mixed = np.vstack([far[1], near[1:]])
+    for centers in (near, far, near, mixed, near, mixed, far[::-1], far, near):
         expected = reference_sums(positions, party.groups, centers, weights)
         assert np.array_equal(party.cluster_sums(centers, weights), expected)
 

@@ -137,12 +137,15 @@ def load(_: Any, array: Any, offset: Any) -> Any:
 
 @_operation
 def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
-    """Write a vector at this offset."""
+    """Write a vector at this offset. Doubles are rounded to go into an array of singles."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, array, *args[:2]), align=1)
+        kind = ir.VectorType(context.get_data_type(array.dtype), vector.vector.count)
+        address = builder.bitcast(_address(context, builder, array, *args[:2]), kind.as_pointer())
+        values = args[2] if vector.dtype == array.dtype else builder.fptrunc(args[2], kind)
+        builder.store(values, address, align=1)
 
-    return types.void(array, types.intp, _Lanes(array.dtype)), emit
+    return types.void(array, types.intp, vector), emit
 
 
 @_operation

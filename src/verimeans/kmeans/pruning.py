@@ -1,10 +1,10 @@
 """Kernels that reassign groups, measuring only the distances that could change an assignment.
 
-Groups with consecutive numbers lie close together, so they are taken in packs of one vector. A pack
-has a rough copy of its groups' means, in 16 bits, and a margin for each centre: no group of the
-pack is less than that much farther from this centre than from its nearest. Only the centres without
-a positive margin are measured. Where there are fewer margins than centres, centre `c` shares margin
-`c % margins.shape[1]`.
+Groups with consecutive numbers mostly lie close together, so they are taken in packs of one vector.
+A pack has a rough copy of its groups' means, in 16 bits, and a margin for each centre: each of its
+groups is at least that much farther from this centre than from its nearest. Only the centres with
+no positive margin are measured. Where there are fewer margins than centres, centre `c` shares
+margin `c % margins.shape[1]`.
 
 Rough distances decide only beyond their greatest error. `_exactly` decides the rest, and would
 agree with them, so neither margins nor rough copies ever change an answer.
@@ -50,37 +50,53 @@ _UNSURE = np.float32(-1)
 
 
 @part
-def _place(sums: Sums, sizes: Indices, group: int, frame: Floats, point: Floats) -> float:
-    """Write a group's mean, less `frame[0]` and times `frame[1]`. Return its largest coordinate."""
-    share, largest = splat(1.0 / sizes[group]), splat(0.0)
+def _place(sums: Sums, sizes: Indices, group: int, frame: Floats, point: Floats) -> None:
+    """Write a group's mean, less `frame[0]` and times `frame[1]`."""
+    share = splat(1.0 / sizes[group])
     for j in range(0, len(point), DOUBLES):
         mean = load(sums, group * sums.shape[1] + j) * share
-        place = (mean - load(frame, j)) * load(frame, len(point) + j)
-        store(point, j, place)
-        largest = greater(largest, greater(place, splat(0.0) - place))
-    return float(most(largest))
+        store(point, j, (mean - load(frame, j)) * load(frame, len(point) + j))
 
 
 @kernel
 def sketch(
-    sums: Sums, sizes: Indices, frame: Floats, rough: Shorts, units: Singles, point: Floats
+    sums: Sums,
+    sizes: Indices,
+    frame: Floats,
+    origins: Floats,
+    rough: Shorts,
+    units: Singles,
+    point: Floats,
 ) -> None:
-    """Fill `rough[pack, column, lane]`, in a unit for each group. Spare lanes repeat the last."""
+    """Fill `rough[pack, column, lane]` with offsets from the pack's first mean, its origin.
+
+    Each group has a unit of its own. Spare lanes repeat the last group.
+    """
     width = sums.shape[1]
     for slot in range(len(units)):
-        prefetch_run(sums, (slot + 8) * width, width)
-        largest = max(_place(sums, sizes, min(slot, len(sizes) - 1), frame, point), 2.0**-60)
-        units[slot] = largest / _LARGEST
-        for j in range(0, width, DOUBLES):
-            store(point, j, rounded(load(point, j) * splat(_LARGEST / largest)))
         pack, lane = np.uint64(slot // SINGLES), np.uint64(slot % SINGLES)
+        prefetch_run(sums, (slot + 8) * width, width)
+        _place(sums, sizes, min(slot, len(sizes) - 1), frame, point)
+        spans, at = splat(2.0**-60), slot // SINGLES * len(point)
+        for j in range(0, len(point), DOUBLES):
+            if lane == 0:
+                store(origins, at + j, load(point, j))
+            offset = load(point, j) - load(origins, at + j)
+            store(point, j, offset)
+            spans = greater(spans, greater(offset, splat(0.0) - offset))
+        units[slot], steps = most(spans) / _LARGEST, splat(_LARGEST / most(spans))
+        for j in range(0, len(point), DOUBLES):
+            store(point, j, rounded(load(point, j) * steps))
         for j in range(width):
             rough[pack, j, lane] = np.int16(point[j])
 
 
 @part
 def _loosen(margins: Singles, pack: int, moved: Singles) -> int:
-    """Take the centres' moves off a pack's margins, and return how many are then not positive."""
+    """Take the centres' moves off a pack's margins, and count those that are then not positive.
+
+    The count is exact only up to 2. Each group's own centre is among those counted before.
+    """
     at, own, count = pack * len(moved), splat(ZERO), 0
     for c in range(0, len(moved), SINGLES):
         own = greater(own, where_less(splat(ZERO), load(margins, at + c), own, load(moved, c)))
@@ -109,29 +125,38 @@ def _candidates(margins: Singles, pack: int, centers: int, picks: Ints) -> int:
 
 @part
 def _measure(
+    origins: Floats,
     rough: Shorts,
     pack: int,
     ahead: int,
     unit: Any,
-    centers: Singles,
+    centers: Floats,
     picks: Ints,
     count: int,
+    offsets: Singles,
     found: Singles,
 ) -> None:
     """A pack's rough distances from the picked centres, four at a time."""
-    width = rough.shape[1]
+    width, stride = rough.shape[1], centers.shape[1]
     picks[count] = picks[count + 1] = picks[count + 2] = picks[0]
     for i in range(0, count, 4):
-        p, q = np.uint64(picks[i]), np.uint64(picks[i + 1])
-        r, s = np.uint64(picks[i + 2]), np.uint64(picks[i + 3])
+        p, q = picks[i] * stride, picks[i + 1] * stride
+        r, s = picks[i + 2] * stride, picks[i + 3] * stride
+        for j in range(0, stride, DOUBLES):
+            prefetch(origins, ahead * stride + j)
+            origin = load(origins, pack * stride + j)
+            store(offsets, j, load(centers, p + j) - origin)
+            store(offsets, stride + j, load(centers, q + j) - origin)
+            store(offsets, 2 * stride + j, load(centers, r + j) - origin)
+            store(offsets, 3 * stride + j, load(centers, s + j) - origin)
         a = b = c = d = splat(ZERO)
         for j in range(width):
             prefetch(rough, (ahead * width + j) * SINGLES)
             points = load(rough, (pack * width + j) * SINGLES) * unit
-            a = add_square(a, points - splat(centers[p, j]))
-            b = add_square(b, points - splat(centers[q, j]))
-            c = add_square(c, points - splat(centers[r, j]))
-            d = add_square(d, points - splat(centers[s, j]))
+            a = add_square(a, points - splat(offsets[0, j]))
+            b = add_square(b, points - splat(offsets[1, j]))
+            c = add_square(c, points - splat(offsets[2, j]))
+            d = add_square(d, points - splat(offsets[3, j]))
         store(found, i * SINGLES, root(a))
         store(found, (i + 1) * SINGLES, root(b))
         store(found, (i + 2) * SINGLES, root(c))
@@ -166,15 +191,17 @@ def _judge(
 
 @kernel
 def screen(
+    origins: Floats,
     rough: Shorts,
     units: Singles,
     margins: Singles,
     labels: Singles,
-    centers: Singles,
+    centers: Floats,
     moved: Singles,
     packs: Indices,
     pending: Indices,
     picks: Ints,
+    offsets: Singles,
     found: Singles,
 ) -> tuple[int, int]:
     """List as `pending` each group that may have moved, with its new centre or a negative number.
@@ -188,7 +215,7 @@ def screen(
     for i in range(doubtful):
         pack, ahead = variable(packs[i]), variable(packs[min(i + 2, doubtful - 1)])
         count, unit = _candidates(margins, pack, len(centers), picks), load(units, pack * SINGLES)
-        _measure(rough, pack, ahead, unit, centers, picks, count, found)
+        _measure(origins, rough, pack, ahead, unit, centers, picks, count, offsets, found)
         new = _judge(found, picks, count, rough.shape[1], unit, margins, pack)
         old = load(labels, pack * SINGLES)
         store(found, 0, new)

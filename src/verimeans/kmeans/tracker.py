@@ -86,12 +86,13 @@ class Tracker:
         longest = np.abs(weights).max(where=np.not_equal(overall, 0), initial=1 / _FARTHEST)
         self._zoom = math.ldexp(_EXTENT / MAX_STEPS, -math.frexp(longest)[1])
         zoomed = self._frame * [[1], [self._zoom]]
+        self._origins = aligned((self._packs, zoomed.shape[1]), np.float64)
         self._rough = aligned((self._packs, width, SINGLES), np.int16)
         self._units = aligned((self._packs * SINGLES,), np.float32)
 
         def sketch(start: int, stop: int) -> None:
             groups = slice(start * SINGLES, stop * SINGLES)
-            rough = self._rough[start:stop], self._units[groups]
+            rough = self._origins[start:stop], self._rough[start:stop], self._units[groups]
             point = np.empty(zoomed.shape[1])
             pruning.sketch(self._sums[groups], self._sizes[groups], zoomed, *rough, point)
 
@@ -114,9 +115,7 @@ class Tracker:
         if before is None or len(before) != len(centers):
             self._forget(len(centers))
             before = zoomed
-        reassign = partial(
-            self._reassign, centers, zoomed.astype(np.float32), self._moved(zoomed - before)
-        )
+        reassign = partial(self._reassign, centers, zoomed, self._moved(zoomed - before))
         cost, self._measured = self._measured * (self._width + 16) // (4 * self._packs), 0
         for measured, change in over_ranges(reassign, self._packs, cost):
             self._measured += measured
@@ -132,15 +131,16 @@ class Tracker:
         return moved if len(moved) == stride else moved.reshape(-1, stride).max(axis=0)
 
     def _reassign(
-        self, centers: Floats, zoomed: Singles, moved: Singles, start: int, stop: int
+        self, centers: Floats, zoomed: Floats, moved: Singles, start: int, stop: int
     ) -> tuple[int, Ints]:
         """Update some packs. Return the distances measured, and the change to the totals."""
         groups = slice(start * SINGLES, stop * SINGLES)
         state, pending = (self._margins[start:stop], self._labels[groups]), self._pending[groups]
         picks = np.empty(len(centers) + 4, dtype=np.int64)
         listed, measured = pruning.screen(
-            self._rough[start:stop], self._units[groups], *state, zoomed, moved,
-            np.empty(stop - start, dtype=np.int32), pending, picks,
+            self._origins[start:stop], self._rough[start:stop], self._units[groups], *state,
+            zoomed, moved, np.empty(stop - start, dtype=np.int32), pending, picks,
+            np.empty((4, centers.shape[1]), dtype=np.float32),
             np.empty(len(picks) * SINGLES, dtype=np.float32),
         )  # fmt: skip
         change = np.zeros(self._totals.shape, dtype=np.int64)
