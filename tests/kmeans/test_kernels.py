@@ -1,5 +1,6 @@
 """The compiled kernels, held to plain NumPy."""
 
+import gc
 import multiprocessing
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,19 @@ from hypothesis import strategies as st
 from tests.kmeans.clear import blobs, deal, run, settings_for
 from verimeans.contracts import Query
 from verimeans.errors import InputError
-from verimeans.kmeans import Assignment, Column, DataError, Grid, LocalRows, answer, nearest
+from verimeans.kmeans import (
+    Assignment,
+    Column,
+    DataError,
+    Grid,
+    LocalRows,
+    Profiled,
+    answer,
+    distances_to,
+    nearest,
+    passes,
+)
+from verimeans.kmeans.lanes import kernel
 from verimeans.kmeans.threads import spread, thread_count
 
 
@@ -69,12 +82,12 @@ def test_centres_may_share_margins(width, k):
 
 @pytest.mark.parametrize("width", [1, 3, 200])
 @pytest.mark.parametrize("apart", [1e2, 1e5, 1e9])
-@pytest.mark.parametrize("weight", [1e-60, 1.0, 1e60])
-def test_clusters_finer_than_the_rough_means_are_told_apart(width, apart, weight):
+@pytest.mark.parametrize(("weight", "min_group"), [(1e-60, 1), (1.0, 1), (1e60, 1), (1.0, 3)])
+def test_clusters_finer_than_the_rough_means_are_told_apart(width, apart, weight, min_group):
     random = np.random.default_rng(width)
     sites = np.rint(apart * random.random((3, width)))
     rows = sites[random.integers(3, size=500)] + random.integers(30, size=(500, width))
-    party, positions = party_of(rows)
+    party, positions = party_of(rows, min_group)
     centers, weights = positions[:9] + random.random((9, width)), np.full(width, weight)
     for move in (0, 0.01, 1, 0.01, 5):
         centers += move * random.normal(size=centers.shape)
@@ -86,7 +99,8 @@ def test_centres_beyond_the_reach_of_singles():
     party, positions = party_of(np.rint(blobs(300, 2) * 1000))
     near, weights = positions[:3] + 0.123, np.ones(2)
     far = np.array([[1e60, 0], [1e30, 1e30], [-1e40, 0]])
-    for centers in (near, far, near, np.vstack([far[:1], near[1:]]), far[::-1], far, near):
+    mixed = np.vstack([far[1], near[1:]])
+    for centers in (near, far, near, mixed, near, mixed, far[::-1], far, near):
         expected = reference_sums(positions, party.groups, centers, weights)
         assert np.array_equal(party.cluster_sums(centers, weights), expected)
 
@@ -131,6 +145,40 @@ def test_nearest(width, k):
     assert np.array_equal(labels, expected.argmin(axis=1))
     assert inertia == pytest.approx(expected.min(axis=1).sum())
     assert nearest(rows[:0], centers)[0].shape == (0,)
+
+
+@pytest.mark.parametrize("kind", ["float64", "float32", "int64", "int16", ">f8"])
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(("count", "width"), [(1, 3), (37, 1), (9001, 30)])
+def test_distances_of_any_form_of_table(kind, order, count, width):
+    rows = np.rint(blobs(count + 1, width) * 100)
+    centers, table = blobs(11, width, seed=1) * 100, np.array(rows, kind, order=order)[1:]
+    found, expected = distances_to(table, centers), squared_distances(rows[1:], centers)
+    assert found.dtype == (np.float32 if kind == "float32" else np.float64)
+    assert np.allclose(found, np.sqrt(expected), rtol=4 * np.finfo(found.dtype).eps, atol=0)
+    assert np.array_equal(nearest(table, centers)[0], expected.argmin(axis=1))
+    assert table.flags.writeable
+
+
+def test_a_profiled_table_is_profiled_once(monkeypatch):
+    rows, seen, profile = blobs(100, 3), [], passes.profile
+    expected = party_of(rows)[0].moments()
+    monkeypatch.setattr(passes, "profile", lambda table: seen.append(table) or profile(table))
+    table = Profiled(rows)
+    assert LocalRows(table, settings_for([table], 1)).moments() == expected
+    assert len(seen) == 1
+
+
+@pytest.mark.parametrize("collecting", [False, True])
+def test_compiling_leaves_the_collector_as_it_was(collecting):
+    scope = {}
+    exec("def same(x): return x", scope)  # it has no file, so no cache
+    try:
+        (gc.enable if collecting else gc.disable)()
+        assert kernel(scope["same"])(1) == 1
+        assert gc.isenabled() == collecting
+    finally:
+        gc.enable()
 
 
 def test_nearest_refuses_what_has_no_nearest():
