@@ -1,8 +1,6 @@
 """k-means among simulated parties: what the estimator and `verimeans cluster` both run."""
 
-import time
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
@@ -71,12 +69,6 @@ class _Rows:
     def __call__(self, query: Query) -> list[int]:
         return self.local(query)
 
-    def prepare(self) -> float:
-        """Group the rows now, and return the seconds that it took."""
-        start = time.perf_counter()
-        _ = self.local
-        return time.perf_counter() - start
-
 
 def simulate_kmeans(
     tables: Sequence[Any],
@@ -117,10 +109,6 @@ def simulate_kmeans(
     cells = sum(map(np.size, tables))
     if processes is None:
         processes = _processes(security, cells, len(tables), settings)
-    grouping = [0.0] * len(rows)
-    if cells >= _THREADED_CELLS and not processes:  # with workers, it overlaps their start
-        with ThreadPoolExecutor(len(rows)) as pool:
-            grouping = list(pool.map(_Rows.prepare, rows))
     run = simulate(
         lambda: KMeansSchedule(settings, limits),
         rows,
@@ -129,11 +117,10 @@ def simulate_kmeans(
         transcript=transcript,
         on_round=on_round,
         code_based=code_based,
+        threads=cells >= _THREADED_CELLS,
         processes=processes,
         agree=agree,
     )
-    for stats, seconds in zip(run.stats, grouping, strict=True):
-        stats.data_seconds += seconds
     return Clustering(sessions[0], run, rows)
 
 

@@ -19,7 +19,7 @@ from verimeans.transport.workers import Worker
 from zkp import Element, Masks, Opening, SigningKey
 from zkp.identification import CodeKey
 
-_THREADED_SECONDS = 0.002
+_THREADED_SECONDS = 0.005
 """Contributions that together took less in the last round are not handed to threads."""
 
 
@@ -104,11 +104,11 @@ class ParallelNetwork(LocalNetwork):
 
     def _answer(self, number: int, query: Query) -> Sequence[int]:
         if not self._vectors:
-            before = sum(stats.data_seconds for stats in self.stats)
+            start = time.perf_counter()
             each = self._threads.map if self._slow else map
             vectors = each(partial(super()._answer, query=query), self._contributions)
             self._vectors = dict(zip(self._contributions, vectors, strict=True))
-            self._slow = sum(s.data_seconds for s in self.stats) - before > _THREADED_SECONDS
+            self._slow = time.perf_counter() - start > _THREADED_SECONDS
             self._hand_out()
         return self._vectors[number]
 
