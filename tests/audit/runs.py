@@ -70,7 +70,7 @@ class Recording:
                 self.session.terms,
                 KEYS[n],
                 self.schedule(acting),
-                network.metered(n, self.contribution(acting, n)),
+                self.contribution(acting, n),
                 code_key=CodeKey(SECRETS[n]),
                 past=self.past[: held[n - 1]],
             )

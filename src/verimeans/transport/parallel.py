@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
-from typing import cast
 
 from verimeans.contracts import Contribution, Query, Schedule
 from verimeans.protocol import Event, Party, ProtocolAborted, Terms
@@ -59,7 +58,6 @@ class ParallelNetwork(LocalNetwork):
         self._threads = threads
         self._hosts: list[Worker | None] = [None, *workers]
         self._remote: dict[Worker, list[RemoteParty]] = {worker: [] for worker in workers}
-        self._local: list[Party] = []
         self._busy: list[Worker] = []
         self._vectors: dict[int, Sequence[int]] = {}
         self._slow = True
@@ -76,9 +74,7 @@ class ParallelNetwork(LocalNetwork):
     ) -> Node:
         worker = self._hosts[(number * len(self._hosts) - 1) // len(self.stats)]
         if worker is None:
-            party = super().seat(build, number, terms, key, schedule, contribution, code_key)
-            self._local.append(cast(Party, party))
-            return party
+            return super().seat(build, number, terms, key, schedule, contribution, code_key)
         self._contributions[number] = contribution
         seat = Seat(terms, key.export(), schedule, code_key.export() if code_key else None)
         self._remote[worker].append(remote := RemoteParty(number, seat))
@@ -89,11 +85,12 @@ class ParallelNetwork(LocalNetwork):
         self._busy, self._vectors = [worker for worker in due if due[worker]], {}
         for worker in self._busy:
             worker.write([party.order(turns[party]) for party in due[worker]])
-        events = super()._take_turns({p: turns[p] for p in self._local if p in turns})
+        local = [party for party in turns if isinstance(party, Party)]
+        events = super()._take_turns({party: turns[party] for party in local})
         if not self._vectors:
             self._hand_out()
         for worker in self._busy:
-            self._prepare(worker)
+            self._prepare(worker, local)
             if isinstance(reports := worker.read(), Exception):
                 raise reports
             for party, report in zip(due[worker], reports, strict=True):
@@ -117,10 +114,10 @@ class ParallelNetwork(LocalNetwork):
             numbers = [party.number for party in self._remote[worker] if self._vectors]
             worker.write([(number, self._vectors[number]) for number in numbers])
 
-    def _prepare(self, worker: Worker) -> None:
+    def _prepare(self, worker: Worker, local: list[Party]) -> None:
         """Until the worker reports, make masks: first for its parties, if it has more of them."""
-        others = self._remote[worker] if len(self._remote[worker]) > len(self._local) else []
-        parties: list[Party | RemoteParty] = [*others, *self._local]
+        others = self._remote[worker] if len(self._remote[worker]) > len(local) else []
+        parties: list[Party | RemoteParty] = [*others, *local]
         for party in parties:
             start = time.thread_time()
             while worker.quiet and party.prepare():
