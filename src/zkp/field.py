@@ -20,6 +20,9 @@ from numpy.typing import NDArray
 
 from zkp.errors import Rejected
 
+_SHORT = 256
+"""The constants for arithmetic on vectors of up to this length are kept."""
+
 
 class Vector(Sequence[int]):
     """An immutable sequence of reduced scalars, made by a `Field`. Its `repr` shows no values."""
@@ -138,7 +141,8 @@ class Field:
         order, half = self.order, self.order // 2
         rows = [[(weight + half) % order - half for weight in row] for row in weights]
         growth = max([sum(map(abs, row)) for row in rows]).bit_length()
-        slots = _Slots(self, max(map(len, vectors)), growth)
+        length = max(map(len, vectors))
+        slots = (_short_slots if length <= _SHORT else _Slots)(self, length, growth)
         spread = [slots.spread(vector) for vector in vectors]
         results = []
         for row in rows:
@@ -190,6 +194,8 @@ class _Slots:
         self.size = max(field.width, (max(field.bits, growth + 5) + growth + 10) // 8)
         self.ones = mpz.from_bytes((1).to_bytes(self.size, "little") * length, "little")
         self.low = self.ones * ((1 << growth + 3) - 1)
+        self.inverse = mpz((1 << field.bits + growth + 1) // field.order)
+        self.lift = self.ones * ((2 << field.bits) - field.order)
 
     def spread(self, vector: Vector) -> Any:
         wide = np.zeros((len(vector), self.size), np.uint8)
@@ -200,11 +206,14 @@ class _Slots:
         """Reduce every slot at once by Barrett's method, whose quotient is at most one short."""
         order, bits, growth = self.field.order, self.field.bits, self.growth
         top = total >> bits - 2 & self.low
-        total -= (top * ((1 << bits + growth + 1) // order) >> growth + 3 & self.low) * order
-        total -= (total + self.ones * ((2 << bits) - order) >> bits + 1 & self.ones) * order
+        total -= (top * self.inverse >> growth + 3 & self.low) * order
+        total -= (total + self.lift >> bits + 1 & self.ones) * order
         wide = np.frombuffer(total.to_bytes(self.length * self.size, "little"), np.uint8)
         width = self.field.width
         return Vector(wide.reshape(-1, self.size)[:, :width].tobytes(), width)
+
+
+_short_slots = lru_cache(maxsize=256)(_Slots)
 
 
 def numbers(values: Sequence[int]) -> Sequence[int]:

@@ -6,6 +6,7 @@ curve formula is written here.
 """
 
 import threading
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -18,9 +19,15 @@ LEADING = 3
 """In a vector of small scalars, this many at the front may be full-sized at no extra cost."""
 _PAYBACK = 16
 """A comb's table is built once the comb has been missed about this many times."""
-_TEETH = np.arange(8, dtype=np.uint64)
+_TEETH = 1 << np.arange(8, dtype=np.uint64)
 _SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view("<u8")
 """Each bit of a byte, moved to a byte of its own."""
+
+
+def is_small(vector: bytes) -> bool:
+    """Whether an encoded vector fits `across_scalars`: after its front, it is below 2^128."""
+    rest = vector[32 * LEADING :]
+    return not any(rest[16:32]) and not np.frombuffer(rest, np.uint64).reshape(-1, 4)[:, 2:].any()
 
 
 def within_scalars(length: int, piece: int) -> NDArray[np.intp]:
@@ -39,27 +46,31 @@ class Combs:
 
     def __init__(self, places: NDArray[np.intp], bases: Callable[[int], Sequence[bytes]]) -> None:
         self._places, self._bases = places, bases
-        self._starts = np.maximum.accumulate(places[:, 0, 0] // 32)
+        self._starts = np.maximum.accumulate(places[:, 0, 0] // 32).tolist()
         self._table = np.zeros((1, 8), np.uint64)
         self._offsets = np.zeros(len(places), np.intp)
         """Where each comb's part of the table starts, or 0 if it has none yet."""
         self._missed = 0
         self._lock = threading.Lock()
 
-    def multiply(self, vectors: NDArray[np.uint8]) -> list[bytes] | None:
+    def multiply(self, vectors: Sequence[bytes], length: int) -> list[bytes] | None:
         """The sum of `scalar * base` for each encoded vector, or None until the tables pay."""
-        count, size = vectors.shape
-        padded = np.zeros((count, size + 8 * 32), np.uint8)
-        padded[:, :size] = vectors
-        places = self._places[: self._starts.searchsorted(size // 32)]
-        filled = np.bitwise_or.reduce(padded).take(places)
-        live = np.bitwise_or.reduce(filled.view(np.uint64), axis=(1, 2)).nonzero()[0]
-        if not self._offsets.take(live).all() and not self._build(live, count):
-            return None
-        spread = _SPREAD.take(padded.take(places.take(live, axis=0), axis=1)) @ (1 << _TEETH)
+        size, count = 32 * (length + 8), bisect_left(self._starts, length)
+        data = b"".join([vector.ljust(size, b"\0") for vector in vectors])
+        padded = np.frombuffer(data, np.uint8).reshape(-1, size)
+        places, offsets = self._places[:count], self._offsets[:count]
+        if np.count_nonzero(offsets) < count:
+            filled = np.bitwise_or.reduce(padded).take(places).view(np.uint64)
+            live = np.bitwise_or.reduce(filled, axis=(1, 2)).nonzero()[0]
+            if not offsets.take(live).all() and not self._build(live, len(vectors)):
+                return None
+            places, offsets = places.take(live, axis=0), offsets.take(live)
+        spread = _SPREAD.take(padded.take(places, axis=1)) @ _TEETH
         subsets = spread.astype("<u8", copy=False).view(np.uint8).swapaxes(1, 2)[:, ::-1]
-        chosen = np.ones((*subsets.shape[:2], 2 + len(live)), np.intp)
-        np.multiply(subsets + self._offsets.take(live), subsets != 0, out=chosen[:, :, 2:])
+        chosen = np.ones((*subsets.shape[:2], 2 + len(offsets)), np.intp)
+        entries = chosen[:, :, 2:]
+        entries[:] = subsets
+        np.add(entries, offsets, out=entries, where=entries != 0)
         return libsecp.horner_of_entries(self._table, chosen)
 
     def _build(self, live: Any, uses: int) -> bool:

@@ -31,12 +31,13 @@ def _structs(buffer: Any) -> Any:
     return ffi.from_buffer("secp256k1_pubkey[]", buffer)
 
 
-def _addresses(first: int, count: int) -> NDArray[np.uintp]:
-    return np.arange(first, first + count * POINT_BYTES, POINT_BYTES, dtype=np.uintp)
+def _addresses(structs: Any) -> NDArray[np.uintp]:
+    first = int(ffi.cast("uintptr_t", structs))
+    return np.arange(first, first + len(structs) * POINT_BYTES, POINT_BYTES, dtype=np.uintp)
 
 
-def _pointers(first: int, count: int) -> Any:
-    return ffi.from_buffer("secp256k1_pubkey *[]", _addresses(first, count))
+def _pointers(structs: Any) -> Any:
+    return ffi.from_buffer("secp256k1_pubkey *[]", _addresses(structs))
 
 
 def parse(encoded: bytes) -> bytes | None:
@@ -75,7 +76,7 @@ def sum_runs(points: Points, order: Any, ends: list[int]) -> Points:
     """
     longest = max(map(sub, ends, [0, *ends[:-1]]), default=0)
     batch = np.empty((max(longest, min(len(order), _BATCH)), 8), np.uint64)
-    pointers = _pointers(batch.ctypes.data, len(batch))
+    pointers = _pointers(_structs(batch))
     sums = np.zeros((len(ends), 8), np.uint64)
     structs, combine = _structs(sums), lib.secp256k1_ec_pubkey_combine
     start = first = last = 0
@@ -104,13 +105,14 @@ def horner_of_entries(table: Points, chosen: NDArray[np.intp]) -> list[bytes]:
     A step starts with two places for the total, of any index but 0. Elsewhere 0 adds nothing.
     """
     count, steps, width = chosen.shape
-    used = np.flatnonzero(chosen != 0)
+    used = (chosen != 0).ravel().nonzero()[0]
     edges = used.searchsorted(np.arange(0, chosen.size + 1, width))
     points = np.empty((len(used) + 1, 8), np.uint64)
     table.take(chosen.take(used), axis=0, out=points[:-1], mode="clip")
-    addresses = _addresses(points.ctypes.data, len(used))
-    addresses[edges[:-1] + 1] -= POINT_BYTES
-    pointers, structs = ffi.from_buffer("secp256k1_pubkey *[]", addresses), _structs(points)
+    structs = _structs(points)
+    addresses = _addresses(structs)
+    addresses[1:][edges[:-1]] = addresses.take(edges[:-1])
+    pointers = ffi.from_buffer("secp256k1_pubkey *[]", addresses)
     combine, results, ends, start = lib.secp256k1_ec_pubkey_combine, [], edges.tolist(), 0
     for first in range(1, count * steps, steps):
         finite = False
@@ -137,8 +139,7 @@ def sum_points(points: bytes) -> bytes:
     count = len(structs)
     if count < 2:
         return points
-    pointers = _pointers(int(ffi.cast("uintptr_t", structs)), count)
-    finite = lib.secp256k1_ec_pubkey_combine(ctx, _structs(total), pointers, count)
+    finite = lib.secp256k1_ec_pubkey_combine(ctx, _structs(total), _pointers(structs), count)
     return bytes(total) if finite else b""
 
 

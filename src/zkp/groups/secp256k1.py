@@ -74,15 +74,13 @@ class Secp256k1(Group):
         return Element(libsecp.sum_points(points.tobytes()))
 
     def combine_bases(self, vectors: Sequence[Vector]) -> list[Element]:
-        length = max(map(len, vectors), default=0)
-        data = b"".join([vector.data.ljust(32 * length, b"\0") for vector in vectors])
-        words = np.frombuffer(data, np.uint64).reshape(len(vectors), length, 4)
+        length, encoded = max(map(len, vectors), default=0), [vector.data for vector in vectors]
         method = next((found for most, found in self._combs.items() if length <= most), None)
-        if length <= _MOST_SMALL and not words[:, combs.LEADING :, 2:].any():
+        if length <= _MOST_SMALL and all(map(combs.is_small, encoded)):
             method = self._small
         if method is None:
             return [self._by_buckets(vector) for vector in vectors]
-        found = method.multiply(np.frombuffer(data, np.uint8).reshape(len(vectors), 32 * length))
+        found = method.multiply(encoded, length)
         return super().combine_bases(vectors) if found is None else cast(list[Element], found)
 
     def _by_buckets(self, scalars: Vector) -> Element:
