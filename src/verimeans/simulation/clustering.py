@@ -27,8 +27,8 @@ from verimeans.simulation.core import Attack, Run, simulate
 _THREADED_CELLS = 100_000
 """With fewer numbers than this in all, handing work to threads costs more than it saves."""
 _LONG_RUN_CELLS = 2_000_000
-_HEAVY_ROUND = {"verified": 10_000, "malicious": 1_500}
-"""Entries dealt in a round, by all parties, from which worker processes repay their start."""
+_HEAVY_ROUND = {"verified": 50_000, "malicious": 16_000}
+"""The work of a round, as `_processes` counts it, from which workers repay their start."""
 
 
 @dataclass(frozen=True)
@@ -126,8 +126,9 @@ def simulate_kmeans(
 
 def _processes(security: Level, cells: int, parties: int, settings: Settings) -> int:
     """How many worker processes to use. With this one, that is one for each core."""
-    entries = parties * max(settings.k * (len(settings.columns) + 1), 20 * parties)
+    # Each party makes n + 3 multiplications, whose fixed cost is that of about 400 entries.
+    work = parties * (parties + 3) * (settings.k * (len(settings.columns) + 1) + 400)
     heavy = security in _HEAVY_ROUND and (
-        cells >= _LONG_RUN_CELLS or entries >= _HEAVY_ROUND[security]
+        cells >= _LONG_RUN_CELLS or work >= _HEAVY_ROUND[security]
     )
     return thread_count() - 1 if heavy else 0
