@@ -1,7 +1,7 @@
 """Drives honest parties on several cores: their rows in threads, and some of them in workers.
 
 Honest parties move in step, so all contributions are worked out here when the first party asks.
-There is best one process for each core: a switch between interpreters can cost as much as a turn.
+One process for each core is best: a switch between interpreters can cost as much as a turn.
 """
 
 import time

@@ -123,16 +123,7 @@ def answer(statement: Statement, committed: Committed, openings: Sequence[Openin
 
     gammas = out.transcript.short_vector("square-weights", statement.span)
     quadratic = _quadratic_products(statement, gammas, mask_row, witness)
-    ones = sum(gammas.numbers())
-    constants = [ones + mask for mask in sum_masks]
-    first = [statement.squares(gammas.numbers(), rows[0]) - ones, *[row[0] for row in quadratic]]
-    terms = [
-        [q + row[CROSS_MASK] + r for q, row, r in zip(first, rows, constants, strict=True)],
-        *[
-            [q + challenge * s + r for q, s, r in zip(*pair, constants, strict=True)]
-            for pair in zip(quadratic, linear, strict=True)
-        ],
-    ]
+    terms = _terms(statement, gammas.numbers(), rows, quadratic, challenge, linear)
     out.scalars("cross-terms", [terms[0][0], *_slopes(terms, field.order)])
 
     weights = field.lagrange(range(m + 1), out.transcript.scalar("point", field))
@@ -167,6 +158,27 @@ def _quadratic_products(
     return _products(
         lefts.reshape(m, statement.parts * span, -1), mask_row[:, skip:], witness[:, skip:]
     )
+
+
+def _terms(
+    statement: Statement,
+    gammas: list[int],
+    rows: list[Vector],
+    quadratic: list[list[int]],
+    challenge: int,
+    linear: list[list[int]],
+) -> list[list[int]]:
+    """The polynomial S, as a coefficient of each `L_i L_j`. The Lagrange basis L adds up to 1."""
+    ones = sum(gammas)
+    constants = [ones + row[SUM_MASK] for row in rows]
+    first = [statement.squares(gammas, rows[0]) - ones, *[row[0] for row in quadratic]]
+    return [
+        [q + row[CROSS_MASK] + r for q, row, r in zip(first, rows, constants, strict=True)],
+        *[
+            [q + challenge * s + r for q, s, r in zip(*pair, constants, strict=True)]
+            for pair in zip(quadratic, linear, strict=True)
+        ],
+    ]
 
 
 def _slopes(terms: list[list[int]], order: int) -> list[int]:
