@@ -267,3 +267,19 @@ def test_shares_reach_no_record_and_no_repr():
         assert secret not in recorded
         assert repr(secret)[2:-1] not in shown
         assert secret.hex() not in shown
+
+
+def test_a_party_prepares_while_it_waits_and_not_once_it_has_stopped():
+    wire, prepared = Wire(), []
+
+    def preparing(message, recipient):
+        while wire.parties[1].prepare():
+            prepared.append(wire.parties[1].view.round)
+        return [message]
+
+    assert wire.run(preparing).totals() == TOTALS
+    assert prepared == [0] * 3 + [1] * 3 + [2] * 3
+    for tamper in only(Step.DEAL, lambda message: [message]), only(Step.DEAL, lambda _: []):
+        party = Wire().run(tamper).parties[1]
+        assert party.masks.wanted
+        assert not party.prepare()

@@ -27,7 +27,7 @@ def test_impossible_totals():
     limits, link = Bounds([Entries([3], lower=1), Entries([4])]), [Linear([0, 1], constant=1)]
     first, later = plans("verified", limits, link, [12, 0])
     assert later.read_total(later.pack([2, 8])) == [2, 8]
-    for total, why in ([1, 9], "limits"), ([2, 9], "limits"), ([3, 8], "add up"):
+    for total, why in ([1, 8], "limits"), ([2, 9], "limits"), ([3, 8], "add up"):
         with pytest.raises(ImpossibleTotal, match=why):
             later.read_total(later.pack(total))
     with pytest.raises(ImpossibleTotal, match="lanes"):

@@ -138,3 +138,13 @@ def test_the_order_must_be_prime(order):
 def test_an_inner_product_needs_equal_lengths():
     with pytest.raises(ValueError, match="equal lengths"):
         Field(Q).dot([1, 2], [1])
+
+
+@pytest.mark.parametrize("order", [251, 2**61 - 1, 2**127 - 1])
+def test_arrays_are_reduced_as_lists_are(order):
+    field = Field(order)
+    for values, kind in ([0, 300, 2**64 - 1], np.uint64), ([-1, 300], np.int64), ([], np.int8):
+        assert field.vector(np.array(values, kind)) == [value % order for value in values]
+    for wrong in np.array([1.5]), np.ones((2, 2), np.int64):
+        with pytest.raises(TypeError):
+            field.vector(wrong)

@@ -135,3 +135,8 @@ def test_commitments_are_the_same_before_and_after_tables_are_built(lengths, bit
                 assert group.combine_bases(vectors[:1]) == expected[:1]
             assert group.combine_bases(vectors) == expected
         assert tabled.called or length != max(lengths)
+
+
+def test_one_multiplication_builds_no_table():
+    with patch.object(combs, "_subset_sums", side_effect=AssertionError):
+        assert Secp256k1().combine_bases([vector([0, Q - 1])]) == [multiple(-1)]
