@@ -273,7 +273,7 @@ def test_a_party_prepares_while_it_waits_and_not_once_it_has_stopped():
     wire, prepared = Wire(), []
 
     def preparing(message, recipient):
-        while wire.parties[1].prepare():
+        while len(prepared) < 99 and wire.parties[1].prepare():
             prepared.append(wire.parties[1].view.round)
         return [message]
 
