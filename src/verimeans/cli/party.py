@@ -144,10 +144,6 @@ def _rows(args: argparse.Namespace, session: "Session", number: int) -> "PartyRo
     if sorted(map(column_key, options.pop("columns") or names)) != sorted(map(column_key, names)):
         raise InputError("--columns differs from the session, which names the columns: drop it")
     data = args.data if len(args.data) > 1 else args.data[0]
-    if (encoding := options.pop("encoding")) != "utf-8" and len(args.data) == 1:
-        from verimeans.tables import read_table
-
-        data = read_table(data, columns=names, encoding=encoding, **options)
     most = session.members[number - 1].max_rows
     return open_rows(data, session.settings, most, scheduler=args.scheduler, **options)
 

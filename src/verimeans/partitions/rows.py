@@ -33,6 +33,7 @@ def open_rows(
     decimal: str | None = None,
     missing: Literal["error", "drop"] = "error",
     sheet: str | int | None = None,
+    encoding: str = "utf-8",
 ) -> "PartyRows":
     """Check and group a party's rows. The same rows give the same groups in any form or order.
 
@@ -43,13 +44,15 @@ def open_rows(
         scheduler: a Dask scheduler's address, or a `Client`. Its workers read Parquet and .npy
             paths and Dask collections. Rows that this process holds are not sent to them.
             Without it, a Dask collection goes to the default client, if there is one.
-        sep, decimal, missing, sheet: as in `tables.read_table`.
+        sep, decimal, missing, sheet, encoding: as in `tables.read_table`.
 
     Raises:
         InputError: for rows that the settings do not allow, naming the file, row and column.
         ConnectionError: here or later, if the cluster is lost.
     """
-    source = source_of(data, settings, sep=sep, decimal=decimal, missing=missing, sheet=sheet)
+    source = source_of(
+        data, settings, sep=sep, decimal=decimal, missing=missing, sheet=sheet, encoding=encoding
+    )
     if source.rows is not None and missing == "error":
         check_row_count(source.rows, settings.min_group, max_rows)
     engine = _engine(source, scheduler)
