@@ -43,11 +43,10 @@ def best_proof(
     roots: Roots,
 ) -> bytes:
     """A valid proof if the vector is within its limits, and else one that fails a single check."""
-    subjects, openings = statement.subjects(dealing.commitments), list(dealing.openings)
+    subjects, openings = statement.opened(dealing, anchor)
     if isinstance(statement.proof, OpeningProof):
         return statement.proof.prove(subjects, openings, context)
     claim = statement.proof.statement
-    openings += [anchor] if statement.anchor and anchor else []
     # Masks from the middle of their range keep the projections of any small witness inside it.
     quarter = 1 << claim.ceiling_bits - 2
     masks = [quarter + secrets.randbelow(2 * quarter) for _ in range(PROJECTIONS)]

@@ -135,10 +135,9 @@ class Party:
     def _prove(self, vector: Sequence[int], dealing: Dealing) -> bytes:
         statement = self.view.statements[self.number]
         context = proof_context(self.view.header(Step.DEAL, self.number))
-        subjects, openings = statement.subjects(dealing.commitments), list(dealing.openings)
+        subjects, openings = statement.opened(dealing, self.anchor)
         if isinstance(statement.proof, OpeningProof):
             return statement.proof.prove(subjects, openings, context, self.masks)
-        openings += [self.anchor] if statement.anchor and self.anchor else []
         return statement.proof.prove(vector, subjects, openings, context, self.masks)
 
     def _proceed(self, action: Callable[[], None]) -> list[Event]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from sharing import Commitments, PedersenSharing, Share
+from sharing import Commitments, Dealing, PedersenSharing, Share
 from verimeans.protocol.messages import HASH_BYTES, Count, Message, Seal, encode
 from verimeans.protocol.terms import Terms
 from zkp import (
@@ -22,6 +22,7 @@ from zkp import (
     Equation,
     Image,
     Linear,
+    Opening,
     OpeningProof,
     Rejected,
     digest,
@@ -109,6 +110,11 @@ class Statement:
     def subjects(self, commitments: Commitments) -> Commitments:
         """What the proof of a deal with these commitments is about."""
         return [*commitments[: self.sharing.blocks], *self.anchors]
+
+    def opened(self, dealing: Dealing, anchor: Opening | None) -> tuple[Commitments, list[Opening]]:
+        """A dealer's own `subjects`, and their openings. `anchor` opens its round-0 commitment."""
+        linked = [anchor] if self.anchor and anchor else []
+        return self.subjects(dealing.commitments), [*dealing.openings, *linked]
 
     def commitments(self, body: bytes) -> tuple[Commitments, bytes]:
         """Split a deal's body into its commitments and its proof."""

@@ -202,13 +202,11 @@ class View:
             plan = self.plan if same else Plan(self.terms, query.shape, plan, self._first_total)
         if plan is not self.plan or not self.statements:
             linked = plan.shape.link and self.terms.level == "malicious"
-            self.plan, self.statements = (
-                plan,
-                {
-                    n: Statement(plan.sharing, system, self._anchors[n - 1] if linked else b"")
-                    for n, system in enumerate(plan.systems, 1)
-                },
-            )
+            self.plan = plan
+            self.statements = {
+                n: Statement(plan.sharing, system, self._anchors[n - 1] if linked else b"")
+                for n, system in enumerate(plan.systems, 1)
+            }
 
     def _disagreement(self, sender: int, what: str, check: str) -> Disagreement:
         return Disagreement(f"{self.terms.describe(sender)} {what}", check, self.round, sender)
